@@ -1,0 +1,1 @@
+"""Physics and control laws, as SymPy. Knows nothing of FMI, C or windows."""

@@ -1,0 +1,68 @@
+"""After each step: put ideal rolling back on its constraints, and see whether the bicycle has fallen."""
+
+import math
+from collections.abc import Mapping
+
+from sympy import Abs, Matrix, Or, zeros
+
+from singletrack.model.bicycle import Bicycle, speed_of
+from singletrack.model.contact import Contact
+from singletrack.model.definition import namespace
+from singletrack.model.factors import Constrained
+from singletrack.model.ground import HAS_GRID, height_at
+from singletrack.model.motion import contacts_of, rolling_rows
+from singletrack.model.procedure import Scalar, assign, let, mutable, refuse_if, smaller, when
+from singletrack.model.smooth_contact import LEAST_CLEARANCE
+from singletrack.model.symbols import IDEAL, INPUT_SYMBOLS
+
+FALLEN_ROLL = 0.95 * math.pi / 2
+SECOND_CONTACT = 1e-3
+"""How deep, in metres, a rigid wheel may seem to cut into the ground elsewhere before that is an error."""
+
+
+def corrected(state: Mapping[str, Scalar]) -> tuple[dict[str, Scalar], Scalar]:
+    """The state, and a margin that is negative once the bicycle has fallen."""
+    x, u = namespace(state), namespace(INPUT_SYMBOLS)
+    bicycle = Bicycle(x, u)
+    margin = FALLEN_ROLL - Abs(x.roll)
+    for body in (bicycle.frame, bicycle.torso, bicycle.handlebar):
+        centre = bicycle.placement.to_world(body.centre)
+        margin = let("margin", smaller(margin, centre[2] - height_at(centre)))
+
+    result = {name: mutable(name.replace(".", "_"), value) for name, value in state.items()}
+    with when(IDEAL):
+        rigid = Bicycle(x, u)  # derived anew inside the branch, so that tyres do not pay for it
+        contacts = contacts_of(rigid, rough=False)
+        for contact in contacts:
+            _check_single_contact(contact)
+        for name, change in _projection(rigid, contacts).items():
+            assign(result[name], state[name] + change)
+    return result, margin
+
+
+def _check_single_contact(contact: Contact) -> None:
+    with when(HAS_GRID):
+        refuse_if(
+            Or(contact.clearance < LEAST_CLEARANCE, contact.footprint().deepest > contact.depth + SECOND_CONTACT),
+            "ideal rolling cannot go on: near x = {} m the ground curves more tightly than the wheel; "
+            "ride on tyres (ideal_rolling = false)",
+            contact.world_hub[0],
+        )
+
+
+def _projection(bicycle: Bicycle, contacts: list[Contact]) -> dict[str, Scalar]:
+    """The smallest changes, by mass, that close both gaps and stop all slip."""
+    nothing = zeros(bicycle.tree.size, 1)
+    rolling = Constrained(bicycle.factored_mass(), rolling_rows(bicycle, contacts))
+    moved, _ = rolling.solve(nothing, Matrix([entry for contact in contacts for entry in (0, 0, -contact.depth)]))
+    slowed, _ = rolling.solve(nothing, Matrix([contact.slip for contact in contacts]))
+
+    to_world = bicycle.placement.turned_to_world
+    changes = {
+        **dict(zip("xyz", to_world(moved[:3, 0]), strict=True)),
+        **dict(zip(("yaw", "roll", "pitch"), bicycle.attitude_rates(moved[3:6, 0]), strict=True)),
+        **dict(zip(("vx", "vy", "vz", "wx", "wy", "wz"), [*to_world(slowed[:3, 0]), *slowed[3:6]], strict=True)),
+    }
+    for name, body in bicycle.coordinates().items():
+        changes |= {name: moved[speed_of(body)], f"{name}_rate": slowed[speed_of(body)]}
+    return changes | {f"{contact.body.name}.spin_rate": slowed[speed_of(contact.body)] for contact in contacts}
