@@ -1,0 +1,1 @@
+"""From the model to C to .fmu archives. Holds no physics."""

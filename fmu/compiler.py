@@ -1,0 +1,112 @@
+"""C to shared libraries for every platform, with the compiler in the `ziglang` package."""
+
+import os
+import platform
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources, util
+from pathlib import Path
+
+from singletrack.model.errors import SingletrackError
+
+RUNTIME = Path(str(resources.files("singletrack.fmu"))) / "runtime"
+RUNTIME_SOURCES = ("fmi.c", "instance.c", "solver.c", "storage.c")
+RUNTIME_HEADERS = ("model.h", "instance.h")
+
+# No fused multiply-add and no reordering, so that every platform does the same arithmetic.
+_FLAGS = ("-O2", "-g0", "-fPIC", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-fno-stack-protector")
+_WINDOWS_IMPORTS = {
+    "ucrtbase": "__stdio_common_vsprintf _wfopen atan atan2 calloc ceil cos fclose floor fread free fseek ftell log "
+    "malloc memcmp memcpy memmove memset sin strcmp strlen strncmp strspn tan",
+    "kernel32": "MultiByteToWideChar",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    triple: str
+    folder: str
+    """Under `binaries/` in an FMU."""
+    suffix: str
+
+
+LINUX = Target("x86_64-linux-gnu.2.17", "linux64", ".so")
+WINDOWS = Target("x86_64-windows-gnu", "win64", ".dll")
+MAC_INTEL = Target("x86_64-macos.11.0", "darwin64", ".dylib")
+MAC_ARM = Target("aarch64-macos.11.0", "aarch64-darwin", ".dylib")
+LINUX_ARM = Target("aarch64-linux-gnu.2.17", "linux64", ".so")
+
+
+def host_target() -> Target:
+    arm = platform.machine().lower() in ("arm64", "aarch64")
+    return {"win32": WINDOWS, "darwin": MAC_ARM if arm else MAC_INTEL}.get(sys.platform, LINUX_ARM if arm else LINUX)
+
+
+def portable_targets() -> list[Target]:
+    """FMI 2.0 has one folder for 64-bit Linux, so on ARM Linux the host's own binary takes it."""
+    return [WINDOWS, LINUX_ARM if host_target() == LINUX_ARM else LINUX, MAC_INTEL, MAC_ARM]
+
+
+def package_folder(name: str) -> Path:
+    """Without importing the package."""
+    spec = util.find_spec(name)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
+
+
+def compile_objects(sources: Sequence[Path], target: Target, folder: Path) -> None:
+    includes = [f"-I{RUNTIME}", f"-I{package_folder('fmpy') / 'c-code'}"]
+    for source in sources:
+        _zig(folder, "cc", "-target", target.triple, *_FLAGS, *includes, "-c", str(source), "-o", f"{source.stem}.o")
+
+
+def compile_runtime(target: Target, folder: Path) -> None:
+    compile_objects([RUNTIME / name for name in RUNTIME_SOURCES], target, folder)
+    if target == WINDOWS:
+        compile_objects([RUNTIME / "windows.c"], target, folder)
+        for library, functions in _WINDOWS_IMPORTS.items():
+            (folder / f"{library}.def").write_text("\n".join([f"LIBRARY {library}.dll", "EXPORTS", *functions.split()]))
+            _zig(folder, "dlltool", "-m", "i386:x86-64", "-d", f"{library}.def", "-l", f"{library}.lib")
+
+
+def link(name: str, inputs: Sequence[Path], target: Target, folder: Path) -> Path:
+    library = name + target.suffix
+    system = "-fno-emit-implib" if target == WINDOWS else "-lc"
+    options = [
+        "-dynamic",
+        "-target",
+        target.triple,
+        "-OReleaseFast",
+        "-fstrip",
+        "-fno-compiler-rt",
+        system,
+        "--name",
+        name,
+    ]
+    _zig(folder, "build-lib", *options, f"-femit-bin={library}", *map(str, inputs))
+    return folder / library
+
+
+def universal_binary(slices: Sequence[bytes]) -> bytes:
+    """Mach-O libraries for several processors in one file."""
+    alignment = 14
+    header, body = struct.pack(">II", 0xCAFEBABE, len(slices)), b""
+    for library in slices:
+        processor = struct.unpack_from("<II", library, 4)
+        header += struct.pack(">5I", *processor, (1 << alignment) + len(body), len(library), alignment)
+        body += library + bytes(-len(library) % (1 << alignment))
+    return header.ljust(1 << alignment, b"\0") + body
+
+
+def _zig(folder: Path, *arguments: str) -> None:
+    command = [str(package_folder("ziglang") / "zig"), *arguments]
+    # Zig trusts its own cache, which a killed build can damage. Ours is checked, so Zig's is thrown away.
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        environment = os.environ | dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), scratch)
+        result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        raise SingletrackError(f"the compiler failed in `zig {arguments[0]}`:\n{result.stderr[-3000:]}")
