@@ -46,6 +46,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @functools.cache
 def code_digest(*packages: str) -> str:
     """Of the source of these parts of singletrack: whatever they make is stale once they change."""

@@ -1,6 +1,5 @@
 """The native units: from a model to a folder that this machine can run, or to an FMU for every platform."""
 
-import hashlib
 import importlib
 import logging
 import os
@@ -13,7 +12,7 @@ from pathlib import Path
 from singletrack.fmu import compiler
 from singletrack.fmu.archive import write_archive, xml_bytes
 from singletrack.fmu.c_literals import c_number, c_string
-from singletrack.fmu.cache import cached, code_digest, digest
+from singletrack.fmu.cache import cached, code_digest, digest, file_digest
 from singletrack.fmu.compiler import MAC_ARM, MAC_INTEL, RUNTIME, RUNTIME_HEADERS, RUNTIME_SOURCES, Target
 from singletrack.fmu.description import Interface, describe
 from singletrack.model import bicycle_variables, rider_variables
@@ -72,8 +71,7 @@ def packed(unit: NativeUnit, start_values: Mapping[str, Value], portable: bool =
     for name, value in start_values.items():
         if isinstance(value, str) and value:
             values[name], resources[f"resources/{unit.resource}"] = unit.resource, Path(value)
-            with Path(value).open("rb") as file:
-                fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+            fingerprint = file_digest(Path(value))
     guid = _guid(unit, values, fingerprint)
 
     def make(folder: Path) -> None:

@@ -10,7 +10,8 @@ import pythonfmu
 from pythonfmu.enums import Fmi2Status
 
 from singletrack.fmu.description import TYPE_NAMES, describe
-from singletrack.fmu.python_unit import Behaviour, ControllerError, start_values
+from singletrack.fmu.python_unit import Behaviour, start_values
+from singletrack.model.errors import ControllerError
 from singletrack.model.variables import Value
 
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from singletrack.fmu.description import Interface
 from singletrack.model.bicycle_variables import INPUTS, OUTPUTS, STATES
-from singletrack.model.errors import SingletrackError
+from singletrack.model.errors import ControllerError, SingletrackError
 from singletrack.model.variables import Value, Variable
 
 _BICYCLE = {name: v for v in (*INPUTS, *OUTPUTS, *STATES) for name in (v.name, v.name.replace(".", "_"))}
@@ -21,10 +21,6 @@ class Behaviour(Protocol):
 
     def step(self, time: float, span: float, values: Mapping[str, Any]) -> Mapping[str, float]:
         """From the inputs and parameters to the outputs."""
-
-
-class ControllerError(SingletrackError):
-    """The user's own code has raised the exception that is this one's cause."""
 
 
 class UserController:

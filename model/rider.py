@@ -55,7 +55,7 @@ TURN_TIME = 0.3
 STICK_ACCELERATION, STICK_DECELERATION = 1.5, 3.0
 STICK_SPEEDS = (2.0, 15.0)
 SPEED_GAIN, EFFORT_GAIN = 2.0, 1.0
-BIAS_RATE = 0.15
+BIAS_RATE = 0.25
 """Per second; slow enough to leave the balance alone."""
 MOST_OFFSET, MOST_HEADING, MOST_LAG = 0.8, 0.4, 0.12
 """Larger errors count as these, so that the rider returns to the line at a safe lean."""

@@ -15,10 +15,10 @@ from singletrack.model.linear import Array, StateSpace
 from singletrack.model.rider_variables import PREVIEW_COUNT, PREVIEW_SPACING, SCHEDULED, SPEEDS, gain_name
 from singletrack.model.variables import Value
 
-SCALES = np.array([0.1, 0.2, 0.2, 0.5, 1.0, 5.0])
+SCALES = np.array([0.05, 0.05, 0.05, 0.5, 0.1, 5.0])
 """Offset, heading, roll, steer, roll rate and steer rate that cost as much as the torque scale does."""
-TORQUE_SCALES = (0.5, 0.25, 0.1, 0.03, 1.0)
-"""In N·m, in the order in which they are tried."""
+TORQUE_SCALE = 1.0
+"""In N·m, and far below what a person can give."""
 SENSED = len(SCALES)
 
 
@@ -69,10 +69,12 @@ class _Sampled:
         applied = np.eye(self.size + 1)[-1] if delayed else law
         return np.vstack([np.pad(self.transition, ((0, 0), (0, 1))) + np.outer(self.by_torque, applied), law])
 
-    def growth(self, gain: Array, first: int) -> float:
-        """Per step, of the worst mode."""
-        loops = (self.closed(gain, delayed)[first:, first:] for delayed in (True, False))
-        return float(max(np.abs(np.linalg.eigvals(loop)).max() for loop in loops))
+    def holds(self, gain: Array, first: int) -> bool:
+        """With a margin, since the gains are interpolated and the bicycle leans."""
+        loops = [
+            self.closed(gain * factor, delayed)[first:, first:] for factor in (0.9, 1.2) for delayed in (True, False)
+        ]
+        return bool(np.abs(np.linalg.eigvals(np.array(loops))).max() < 1)
 
     def _responses(self, gain: Array, first: int, frequencies: Array) -> tuple[Array, Array]:
         """Of the state `first` to the feedforward torque and to the curvature."""
@@ -101,16 +103,13 @@ class _Sampled:
 
 
 def _feedback(no_slip: _Sampled, true: _Sampled, first: int) -> tuple[Array, bool]:
-    """Gains on the states from `first` on: a turn has no offset to hold."""
+    """Gains on the states from `first` on, since a turn has no offset to hold, and whether they are stable."""
     transition = no_slip.closed(np.zeros(SENSED + 1))[first:, first:]
     by_torque, cost = np.eye(len(transition))[:, -1:], np.diag(np.append(SCALES, np.inf)[first:] ** -2)
-    tried = []
-    for scale in TORQUE_SCALES:
-        value = linalg.solve_discrete_are(transition, by_torque, cost, [[scale**-2]])
-        gain = np.pad(-(value @ transition)[-1] / (scale**-2 + value[-1, -1]), (first, 0))
-        # With a margin, since the gains are interpolated and the bicycle leans.
-        if max(true.growth(gain * factor, first) for factor in (1, 1.15)) < 1:
+    for gentleness in (1, 2, 5, 15, 50):
+        price = (gentleness / TORQUE_SCALE) ** 2
+        value = linalg.solve_discrete_are(transition, by_torque, cost, [[price]])
+        gain = np.pad(-(value @ transition)[-1] / (price + value[-1, -1]), (first, 0))
+        if true.holds(gain, first):
             return gain, True
-        tried.append((true.growth(gain, first), gain))
-    growth, gain = min(tried, key=lambda attempt: attempt[0])
-    return gain, growth < 1
+    return gain, False

@@ -1,0 +1,1 @@
+"""System descriptions: which unit is wired to which."""
