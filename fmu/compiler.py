@@ -17,8 +17,11 @@ RUNTIME = Path(str(resources.files("singletrack.fmu"))) / "runtime"
 RUNTIME_SOURCES = ("fmi.c", "instance.c", "solver.c", "storage.c")
 RUNTIME_HEADERS = ("model.h", "instance.h")
 
-# No fused multiply-add and no reordering, so that every platform does the same arithmetic.
-_FLAGS = ("-O2", "-g0", "-fPIC", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off", "-fno-stack-protector")
+_FLAGS = (
+    "-O2", "-g0", "-fPIC", "-fno-math-errno", "-fno-trapping-math", "-fno-stack-protector",
+    "-ffp-contract=off",  # fused multiply-add gains 15%, but then results would depend on the processor
+    "-fno-slp-vectorize",  # pairing scalars costs more in shuffles than it saves
+)  # fmt: skip
 _WINDOWS_IMPORTS = {
     "ucrtbase": "__stdio_common_vsprintf _wfopen atan atan2 calloc ceil cos fclose floor fread free fseek ftell log "
     "malloc memcmp memcpy memmove memset sin strcmp strlen strncmp strspn tan",

@@ -112,7 +112,7 @@ PARAMETERS = [
     parameter("steering.damping", 0.3, "N.m.s/rad", (0.0, 1e3), "Steering damper, or the rider's arms", tunable=True),
     parameter("steering.stop_angle", 1.3, "rad", (0.05, math.pi), "Where the steering meets its stop"),
     parameter("steering.stop_stiffness", 500.0, "N.m/rad", (0.0, 1e6), "Stiffness of the stop; 0 is no stop"),
-    *_body("fork", "the sliding part of the fork", 1.4, (1.11, 0.54), (0.025, 0.022, 0.008, 0.007)),
+    *_body("fork", "the sliding part of the fork", 1.4, (1.11, 0.54), (0.025, 0.024, 0.008, 0.007)),
     *_spring_and_damper("fork", 9500.0, 0.005, 350.0, 600.0, knee=0.3, stop=5e5),
     parameter("fork.max_travel", 0.15, "m", (0.005, 0.4), "Travel between the end stops"),
     *_body("swingarm", "the axle carrier, with all links", 1.6, (0.24, 0.42), (0.015, 0.04, 0.04, -0.005)),
@@ -151,7 +151,7 @@ PARAMETERS = [
     parameter("initial.speed", 5.0, "m/s", (-50.0, 50.0), "Rear radius × spin rate, rolling without slip"),
     parameter("solver.max_step", 0.005, "s", (1e-6, 0.1), "Upper bound on the internal step", tunable=True),
     parameter(
-        "solver.tolerance", 1e-6, "1", (1e-12, 1e-3),
-        "Error allowed per step, in m and rad; ideal rolling takes a thousandth of it", tunable=True,
+        "solver.tolerance", 1e-5, "1", (1e-10, 1e-3),
+        "Error allowed per step, in m and rad; ideal rolling takes a ten-thousandth of it", tunable=True,
     ),
 ]  # fmt: skip

@@ -33,7 +33,7 @@ def define() -> Definition:
     with program.procedure("rates", states) as rates:
         motion = Motion(x, u)
         derivative = motion.rates()
-        tolerance = p.solver.tolerance * choose(IDEAL, 1e-3, 1)
+        tolerance = p.solver.tolerance * choose(IDEAL, 1e-4, 1)
         rates.results = [*(derivative[name] for name in STATE_SYMBOLS), motion.longest_step(), tolerance]
     with program.procedure("correct", states) as correct:
         state, margin = corrected(STATE_SYMBOLS)

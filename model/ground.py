@@ -21,7 +21,7 @@ from singletrack.model.procedure import (
     when,
     whole,
 )
-from singletrack.model.surface import BORDER, CEILING_REACH, GRID_KIND, GridHeader, spline_weights, waves
+from singletrack.model.surface import BORDER, GRID_KIND, TILE_REACH, GridHeader, spline_weights, waves
 from singletrack.model.symbols import p
 
 GRID = GridHeader(*(Symbol(f"grid.{name}") for name in GridHeader._fields))
@@ -33,7 +33,7 @@ WAVENUMBER = larger(*(choose(Eq(amplitude, 0), 0, wavenumber) for amplitude, wav
 HAS_WAVES = WAVE_CURVATURE > 0
 
 _NODES = GRID.columns * GRID.rows
-_TILES = GRID.tile_columns * GRID.tile_rows
+_TILES = 2 * GRID.tile_columns * GRID.tile_rows
 _ORDERS = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]
 """Derivatives by x and y: the height, two slopes and three curvatures."""
 
@@ -62,17 +62,18 @@ def friction_at(point: Vector) -> Scalar:
     return friction
 
 
-def ceiling_near(point: Vector, reach: Scalar) -> Scalar:
-    """A height that the ground does not exceed within `reach` of the point."""
+def bounds_near(point: Vector, reach: Scalar) -> Vector:
+    """A height and a slope that the ground does not exceed within `reach` of the point."""
     height, slope_x, slope_y = _waves(point[0], point[1], _ORDERS[:3])
-    ceiling = mutable("ceiling", height + reach * (Abs(slope_x) + Abs(slope_y) + reach * WAVE_CURVATURE / 2))
+    steepest = let("steepest", Abs(slope_x) + Abs(slope_y) + reach * WAVE_CURVATURE)
+    bounds = mutable("bound", Matrix([height + reach * steepest, steepest]))
     with when(HAS_GRID):
         along_x, along_y = _grid_position(point[0], point[1])
         column = whole("column", clamp(along_x / GRID.tile_x, 0, GRID.tile_columns - 1))
         row = whole("row", clamp(along_y / GRID.tile_y, 0, GRID.tile_rows - 1))
-        tile = whole("tile", _NODES + row * GRID.tile_columns + column)
-        assign(ceiling, choose(reach > CEILING_REACH, 1e30, ceiling + sample(tile)))
-    return ceiling
+        tile = whole("tile", _NODES + 2 * (row * GRID.tile_columns + column))
+        assign(bounds, bounds + Matrix([choose(reach > TILE_REACH, 1e9, sample(tile + n)) for n in range(2)]))
+    return bounds
 
 
 def check_grid() -> None:

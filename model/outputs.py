@@ -6,6 +6,7 @@ from sympy import Abs, Eq, Matrix, Or, Quaternion, atan2, cos, sin, sqrt
 
 from singletrack.model.bicycle import HEADSET, STEER_AXIS, Bicycle, point
 from singletrack.model.bicycle_variables import JOINTS
+from singletrack.model.contact import ROUGH
 from singletrack.model.definition import HALTED
 from singletrack.model.linkage import AXLE_LINK, EYE_LINKS, EYES
 from singletrack.model.motion import Motion
@@ -64,7 +65,7 @@ def _movement(motion: Motion, rates: dict[str, Scalar]) -> dict[str, Scalar]:
         **{f"frame.{name}": getattr(x, name) for name in ("yaw", "roll", "pitch", "vx", "vy", "vz")},
         **{f"frame.{angle}_rate": rates[angle] for angle in ("yaw", "roll", "pitch")},
         "frame.roll_acceleration": roll_acceleration + rates["pitch"] * rates["yaw"] * cos(x.roll),
-        "speed": bicycle.rear_wheel.velocity.dot(motion.contacts[0].on_lie.forward),
+        "speed": _speed(motion),
         "steer_angle": x.steer,
         "steer_rate": x.steer_rate,
         "steer_acceleration": rates["steer_rate"],
@@ -84,6 +85,14 @@ def _movement(motion: Motion, rates: dict[str, Scalar]) -> dict[str, Scalar]:
         **_parts("imu.g", bicycle.frame.spin),
         "fallen": HALTED,
     }
+
+
+def _speed(motion: Motion) -> Scalar:
+    """Along the ground under the rear wheel; on rough ground, whose slope is noise, along the line of both wheels."""
+    rear, front = motion.bicycle.rear_wheel, motion.bicycle.front_wheel
+    line = let("line", front.position - rear.position - Z * (p.front_wheel.radius - p.rear_wheel.radius))
+    along_wheels = (rear.velocity[0] * line[0] + rear.velocity[2] * line[2]) / sqrt(line[0] ** 2 + line[2] ** 2)
+    return choose(ROUGH, along_wheels, rear.velocity.dot(motion.contacts[0].on_lie.forward))
 
 
 def _ground(motion: Motion) -> dict[str, Scalar]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sympy import Abs, And, Matrix, Or, floor, pi, sqrt, zeros
 
-from singletrack.model.ground import GRID, HAS_GRID, WAVENUMBER, ceiling_near, height_at, patch_at
+from singletrack.model.ground import GRID, HAS_GRID, WAVENUMBER, bounds_near, height_at, patch_at
 from singletrack.model.procedure import (
     Scalar,
     Vector,
@@ -131,9 +131,12 @@ def footprint(shape: Vector, hub: Vector, axle: Vector, lie: Vector, slack: Scal
 
 def _samples(rim: _Rim, spacing: Scalar, margin: Scalar) -> tuple[Scalar, Scalar]:
     """The first sample's place and how many there are. They stay put in the world, so that none flickers."""
-    ceiling = ceiling_near(let("centre", rim.hub - rim.up * rim.radius / 2), 1.15 * rim.radius)
+    ceiling, steepest = bounds_near(let("centre", rim.hub - rim.up * rim.radius / 2), 1.15 * rim.radius)
+    # The rim is clear where it is above the ceiling, and has no peak where it is steeper than any ground nearby.
     least_drop = let("least_drop", larger((rim.hub[2] - ceiling - margin) / rim.up[2], 0))
-    reach = let("reach", sqrt(larger(rim.radius**2 - least_drop**2, 0)) + spacing)
+    slope = let("slope", steepest * rim.stretch)
+    tangent_reach = (1.05 * rim.radius + margin) * slope / larger(1 - 2.5 * slope * Abs(rim.axle[2]), 1e-3)
+    reach = let("reach", smaller(sqrt(larger(rim.radius**2 - least_drop**2, 0)), tangent_reach) + spacing)
     along_x = Abs(rim.forward[0]) > Abs(rim.forward[1])
     lowest = let("lowest", rim.hub - rim.up * rim.radius)
     travelled = let("travelled", choose(along_x, lowest[0], lowest[1]) / choose(along_x, *rim.forward[:2]))

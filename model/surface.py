@@ -7,12 +7,12 @@ GRID_KIND = 1
 """The first number in the header of a table file that holds a height grid."""
 BORDER = 2
 """Nodes added on every side of a grid, so that the spline needs no special case at an edge."""
-CEILING_REACH = 0.45
-"""A tile's ceiling is the highest node within this many metres of it."""
+TILE_REACH = 0.45
+"""A tile knows the greatest height and the greatest slope within this many metres of it."""
 
 
 class GridHeader(NamedTuple):
-    """The head of a grid's table. Heights follow row by row, then ceilings, then any shares of the friction."""
+    """The head of a grid's table. Heights follow row by row, then tiles, then any shares of the friction."""
 
     kind: Any
     columns: Any

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from singletrack.fmu.table_file import read_table, write_table
 from singletrack.model.errors import SingletrackError
 from singletrack.model.linear import Array
-from singletrack.model.surface import BORDER, CEILING_REACH, GRID_KIND, GridHeader, spline_weights, waves
+from singletrack.model.surface import BORDER, GRID_KIND, TILE_REACH, GridHeader, spline_weights, waves
 
 Nodes = NDArray[np.float32]
 MOST_NODES = 100_000_000
@@ -73,29 +73,32 @@ class Grid:
                 border = np.r_[-BORDER:0, count : count + BORDER]
                 nodes[border + BORDER] = nodes[BORDER + (border % count if self.repeats else border.clip(0, count - 1))]
         tile = [max(3, round(0.1 / size)) for size in self.cell]
-        ceilings = self._ceilings(tile)
+        tiles = self._tiles(tile)
         origin = [start - BORDER * size for start, size in zip(self.origin, self.cell, strict=True)]
-        (rows, columns), (tile_rows, tile_columns) = self.bordered.shape, ceilings.shape
+        (rows, columns), (tile_rows, tile_columns) = self.bordered.shape, tiles.shape[:2]
         header = GridHeader(
             GRID_KIND, columns, rows, origin[0], origin[1], *self.cell, self.repeats, len(layers) - 1,
             tile[0], tile[1], tile_columns, tile_rows,
         )  # fmt: skip
-        write_table(path, header, [layers[0], ceilings, *layers[1:]])
+        write_table(path, header, [layers[0], tiles, *layers[1:]])
 
-    def _ceilings(self, tile: list[int]) -> Nodes:
+    def _tiles(self, tile: list[int]) -> Nodes:
+        """A spline is no higher than its nodes, and no steeper than their differences."""
         from scipy.ndimage import maximum_filter
 
-        highest = self.bordered
-        for axis, size in enumerate(tile[::-1]):
-            highest = np.maximum.reduceat(highest, np.arange(0, highest.shape[axis], size), axis)
+        def greatest(values: Nodes) -> Nodes:
+            return np.maximum.reduceat(values.max(0), np.arange(0, values.shape[1], tile[0]))
+
+        def bounds(first: int) -> list[Nodes]:
+            band = self.bordered[first : first + tile[1] + 1]
+            east, north = np.diff(band, axis=1, append=band[:, -1:]), np.diff(band, axis=0, append=band[-1:])
+            return [greatest(band), np.hypot(greatest(abs(east)) / self.cell[0], greatest(abs(north)) / self.cell[1])]
+
+        tiles = np.array([np.stack(bounds(first), -1) for first in range(0, len(self.bordered), tile[1])])
         # The spline feels nodes up to two cells away. A tile at the seam of a repeating grid may be short.
-        reach = [
-            math.ceil((CEILING_REACH / cell + 2) / size) + 2 * self.repeats
-            for cell, size in zip(self.cell, tile, strict=True)
-        ]
-        return maximum_filter(
-            highest, [2 * tiles + 1 for tiles in reach[::-1]], mode="wrap" if self.repeats else "nearest"
-        )
+        reach = [math.ceil((TILE_REACH / cell + 2) / n) + 2 * self.repeats for cell, n in zip(self.cell, tile, strict=True)]
+        size = (2 * reach[1] + 1, 2 * reach[0] + 1, 1)
+        return maximum_filter(tiles, size, mode="wrap" if self.repeats else "nearest")
 
 
 class Ground:
@@ -125,7 +128,7 @@ class Ground:
         """For a grid that has a layer of friction."""
         grid = self.header
         assert grid
-        return np.asarray(self._spline(x, y, int(grid.columns * grid.rows + grid.tile_columns * grid.tile_rows)))
+        return np.asarray(self._spline(x, y, int(grid.columns * grid.rows + 2 * grid.tile_columns * grid.tile_rows)))
 
     def _spline(self, x: Any, y: Any, layer: int) -> Any:
         if not (grid := self.header):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage, spatial
 
 from singletrack.harness.terrain.grid import Ground
-from singletrack.harness.view.meshes import Layer, Surface, lit, quads
+from singletrack.harness.view.meshes import HAZE, Layer, Surface, lit, quads
 from singletrack.model.linear import Array
 from singletrack.model.surface import BORDER
 
@@ -34,6 +34,7 @@ class Landscape:
         self._cells = [finest * 2**level for level in range(math.ceil(math.log2(2 * HORIZON / CELLS / finest)) + 1)]
         self._layers = [Layer(plotter, hazy=True) for _ in self._cells]
         self._shown: list[object] = [None] * (len(self._cells) + 1)
+        self._sky = Layer(plotter)
         self._trees, self._line = Layer(plotter, hazy=True), Layer(plotter, hazy=True)
         ahead = start[:2] + np.outer(np.arange(-10, 1000, 2.0), (math.cos(start[2]), math.sin(start[2])))
         self._path, self._clearing = path, spatial.KDTree(ahead if path is None else path[:, :2])
@@ -61,6 +62,7 @@ class Landscape:
             self._shown[-1] = plot
             self._draw_trees(*plot)
             self._draw_line(x, y)
+            self._draw_sky(x, y)
 
     def colour_at(self, x: float, y: float) -> Array:
         return EARTH if self._worn and self._clearing.query((x, y))[0] < 1.3 else self._colour
@@ -128,6 +130,13 @@ class Landscape:
             :, None
         ]
         self._trees.show_surfaces([Surface(feet[:, None, None] + shape * sizes[:, None, None, None], normals, colours)])
+
+    def _draw_sky(self, x: float, y: float) -> None:
+        """A dome that deepens from the haze, which is the window's background, to blue."""
+        rise, around = np.array([0.02, 0.2, 0.6, np.pi / 2])[:, None], np.linspace(0, 2 * np.pi, 13)
+        dome = np.stack(np.broadcast_arrays(np.cos(rise) * np.cos(around), np.cos(rise) * np.sin(around), np.sin(rise)), -1)
+        colours = np.repeat([np.multiply(HAZE, 255), (150, 192, 238), (96, 152, 226), (80, 136, 216)], len(around), 0)
+        self._sky.show((300 * dome + (x, y, self._ground.height(x, y))).reshape(-1, 3), colours, quads(1, *dome.shape[:2]))
 
     def _draw_line(self, x: float, y: float) -> None:
         """Dashes along the path, where no trail shows it."""

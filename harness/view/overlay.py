@@ -54,7 +54,7 @@ class _Shapes:
         flat = np.concatenate([np.reshape(corners, (-1, 2)), np.empty((0, 2)) if line is None else line])
         self._mesh.points = np.column_stack([flat, np.zeros(len(flat))])
         self._mesh.SetPolys(pyvista.CellArray.from_regular_cells(np.arange(len(corners)).reshape(-1, 4), deep=True))
-        self._mesh.SetLines(pyvista.CellArray.from_regular_cells(np.arange(len(corners), len(flat))[None], deep=True))
+        self._mesh.SetLines(pyvista.CellArray([len(flat) - len(corners), *range(len(corners), len(flat))]))
 
 
 class Overlay:
@@ -88,7 +88,7 @@ class Overlay:
         width, height = size
         if "readout" not in shown or not 0 < outputs["time"] - self._written < TEXT_PERIOD:
             self._written = outputs["time"]
-            readout = f" {outputs['speed'] * 3.6:5.1f} km/h  roll {math.degrees(outputs['frame.roll']):+3.0f}°  {outputs['time']:6.1f} s \n {status} "
+            readout = f" {outputs['speed'] * 3.6:5.1f} km/h  roll {math.degrees(outputs['frame.roll']):+3.0f}°  {outputs['time']:6.1f} s " + f"\n {status} " * bool(status)
             self._readout.show(readout if "readout" in shown else "", _MARGIN, height - _MARGIN)
         self._help.show(help_text if "help" in shown else " H: help " * bool(help_text), _MARGIN, height - 5 * _MARGIN)
         self._banner.show(banner and f" {banner} ", width / 2, height * 0.8)

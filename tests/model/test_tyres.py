@@ -1,0 +1,208 @@
+"""Tyres, brakes and the start, each against a closed form or a conservation law."""
+
+import numpy as np
+import pytest
+import random_rides
+from kinematics import velocities
+from singletrack.model.bicycle_parameters import PARAMETERS
+from support import BODIES, THESIS, WHEELS, both_wheels, inertia, ride, weight, within
+
+PLAIN = both_wheels(pneumatic_trail=0, twisting_torque=0, rolling_resistance=0)
+
+
+def tangential(r, wheel):
+    return np.hypot(r[f"{wheel}.longitudinal_force"], r[f"{wheel}.lateral_force"])
+
+
+def balance(_, out):
+    return {"steer_torque": -40 * out["frame.roll"] - 15 * out["frame.roll_rate"], "pedal_torque": max(0, 40 * (6 - out["speed"]))}
+
+
+@pytest.mark.parametrize("bike", ["trail", "enduro", "city"])
+def test_at_rest_it_stands_at_its_sag_and_carries_its_weight(bike):
+    r = ride(1, {"initial.speed": 0}, bike=bike)
+    assert r["rear_wheel.normal_force"] + r["front_wheel.normal_force"] == pytest.approx(weight(r.parameters), abs=1e-6)
+    assert np.ptp(r["frame.z"]) < 1e-10
+    assert r["rear_wheel.deflection"] * r.parameters["rear_wheel.radial_stiffness"] == pytest.approx(r["rear_wheel.normal_force"])
+
+
+def test_trail_starts_without_a_bounce_at_the_usual_sag():
+    r = ride(1)
+    assert 0.15 < r["fork.travel"][0] / 0.15 < 0.20 and 0.25 < r["shock.stroke"][0] / 0.055 < 0.30
+    within(r["rear_wheel.normal_force"] + r["front_wheel.normal_force"] - weight(r.parameters), 0.2, "load less weight")
+    within(np.ptp(r["fork.travel"]), 5e-5, "bounce at the start")
+    assert r["speed"][0] == pytest.approx(5, abs=1e-12)
+
+
+def test_a_simple_loop_rides_the_hills_for_a_minute():
+    r = ride(60, {"initial.speed": 6}, balance, terrain="hills")
+    assert np.abs(r["frame.roll"]).max() < 0.2 and np.hypot(r["frame.x"][-1], r["frame.y"][-1]) > 100
+
+
+def test_stiffer_tyres_converge_to_ideal_rolling():
+    inputs = {"steer_torque": 0.5, "pedal_torque": 10, "lean_command": 0.05}
+    ideal, errors = ride(2, inputs=inputs, bike=THESIS), []
+    for factor in (1, 8, 64, 512):
+        stiff = both_wheels(radial_stiffness=75e3 * factor, slip_stiffness=12 * factor, cornering_stiffness=10.5 * factor)
+        r = ride(2, PLAIN | stiff | {"ideal_rolling": False}, inputs, bike=THESIS)
+        errors.append(max(np.abs(r[name] - ideal[name]).max() for name in ("frame.x", "frame.y", "frame.z", "frame.roll")))
+    assert np.all(np.divide(errors[:-1], errors[1:]) > 6)
+    within(errors[-1], 5e-4, "512 times stiffer, against ideal rolling")
+
+
+def test_steady_forces_follow_the_stiffnesses():
+    def turning(time, out):
+        return {"steer_torque": -60 * (out["frame.roll"] - 0.1) - 15 * out["frame.roll_rate"], "pedal_torque": 7.5}
+
+    r = ride(15, {"initial.speed": 6}, turning)
+    for wheel in WHEELS:
+        last = {name: r[f"{wheel}.{name}"][-1] for name in ("normal_force", "slip_angle", "slip_ratio", "camber")}
+        lateral = -last["normal_force"] * (10.5 * last["slip_angle"] + 0.91 * np.sin(last["camber"]))
+        assert r[f"{wheel}.lateral_force"][-1] == pytest.approx(lateral, rel=0.01)
+        assert r[f"{wheel}.longitudinal_force"][-1] == pytest.approx(12 * last["normal_force"] * last["slip_ratio"], rel=0.01)
+
+
+def test_coasting_slows_by_drag_and_rolling_resistance():
+    r = ride(2, {"initial.speed": 8})
+    p, speed = r.parameters, r["speed"][150]
+    mass = weight(p) / 9.81 + sum(p[f"{wheel}.Iyy"] / 0.37**2 for wheel in WHEELS)
+    assert np.gradient(r["speed"], 0.01)[150] == pytest.approx(-(0.25 * speed**2 + 0.012 * weight(p)) / mass, rel=1e-3)
+
+
+def test_flight_keeps_the_parabola_and_the_angular_momentum():
+    def flailing(time, _):
+        wave = np.sin(9 * time)
+        return {
+            "steer_torque": 3 * wave, "pedal_torque": 15 * (time < 0.5), "lean_command": 0.3 * wave,
+            "front_brake_torque": 20 * (time > 0.3), "rear_brake_torque": 30 * (time > 0.6),
+        }  # fmt: skip
+
+    r = ride(1, {"initial.height": 8, "aero.drag": 0, "initial.roll_rate": 0.3}, flailing)
+    assert not r["rear_wheel.in_contact"].any() and np.ptp(r["steer_angle"]) > 0.3
+    masses = [r.parameters[f"{body}.mass"] for body in BODIES]
+    centre = np.average([r.vectors(f"{body}.") for body in BODIES], 0, masses)
+    velocity, time = np.average([velocities(r, body)[0][0] for body in BODIES], 0, masses), r["time"][:, None]
+    within(centre - centre[0] - velocity * time + np.array([0, 0, 9.81]) * time**2 / 2, 1e-5, "parabola")
+    momentum = 0
+    for body, mass in zip(BODIES, masses, strict=True):
+        (linear, spin), rotation = velocities(r, body), r.rotation(body)
+        own = rotation.apply(rotation.inv().apply(spin) @ inertia(r.parameters, body))
+        momentum += own + mass * np.cross(r.vectors(f"{body}.") - centre, linear)
+    within((momentum - momentum[0]) / np.linalg.norm(momentum[0]), 1e-4, "angular momentum, relative")
+
+
+def test_a_drop_of_a_metre_lands_on_the_end_stops():
+    r = ride(2, {"initial.height": 1}, step=0.001)
+    assert 0.055 < r["shock.stroke"].max() < 0.06 and not r["fallen"].any()
+    within(max(np.diff(r["energy"]).max(), 0), 1e-6, "gain of energy in a drop")
+    assert r["energy"][-1] < r["energy"][0] - 900
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_forces_stay_inside_the_friction_cone(seed):
+    random = np.random.default_rng(seed)
+    friction, names = random.uniform(0.1, 1), ("steer_torque", "pedal_torque", "front_brake_torque", "rear_brake_torque")
+
+    def wild(*_):
+        return dict(zip(names, random.random(4) * (16, 300, 150, 150) - (8, 0, 0, 0), strict=True))
+
+    r = ride(1.5, {"terrain.friction": friction, "initial.speed": 8}, wild, terrain=["hills", "cobbles"][seed % 2])
+    for wheel in WHEELS:
+        assert r[f"{wheel}.normal_force"].min() >= 0
+        assert np.all(tangential(r, wheel) <= friction * r[f"{wheel}.normal_force"] + 1e-9)
+    assert np.isclose(tangential(r, "rear_wheel"), friction * r["rear_wheel.normal_force"]).any()
+
+
+def test_a_locked_rear_wheel_skids():
+    r = ride(1, {"initial.speed": 8, "terrain.friction": 0.7}, {"rear_brake_torque": 400})
+    assert r["rear_wheel.spin_rate"][50:] == pytest.approx(0, abs=1e-6)
+    assert r["rear_wheel.slip_ratio"][50:] == pytest.approx(-1, abs=0.02)
+    assert r["rear_wheel.longitudinal_force"][50:] == pytest.approx(-0.7 * r["rear_wheel.normal_force"][50:])
+
+
+def test_the_front_brake_lifts_the_rear_where_the_statics_say():
+    """On a rigid bicycle: when the deceleration over g exceeds the centre of mass's set-back over its height."""
+    values = PLAIN | {"initial.speed": 15, "aero.drag": 0, "fork.locked": True, "shock.locked": True}
+    r = ride(2.2, values, lambda time, _: {"front_brake_torque": 130 * time})
+    centre = np.average([r.vectors(f"{body}.")[0] for body in BODIES], 0, [r.parameters[f"{body}.mass"] for body in BODIES])
+    lift = np.argmin(r["rear_wheel.in_contact"])
+    share = -r["front_wheel.longitudinal_force"][lift] / weight(r.parameters)
+    assert lift and share == pytest.approx((r["front_wheel.contact_x"][0] - centre[0]) / centre[2], rel=0.06)
+
+
+def test_too_much_lean_on_ice_slides_out():
+    def leaning(_, out):
+        return {"steer_torque": -60 * (out["frame.roll"] - 0.3) - 15 * out["frame.roll_rate"], "pedal_torque": 10}
+
+    dry, ice = (ride(5, {"initial.speed": 7, "terrain.friction": friction}, leaning) for friction in (1, 0.1))
+    assert not dry["fallen"].any() and dry["frame.roll"][-1] > 0.25
+    assert ice["fallen"][-1] and max(np.abs(ice[f"{wheel}.slip_angle"]).max() for wheel in WHEELS) > 0.2
+
+
+@pytest.mark.parametrize("ideal", [False, True])
+def test_braked_on_a_slope_it_neither_creeps_nor_chatters(ideal):
+    r = ride(30, {"initial.speed": 0, "terrain.slope_x": 0.2, "ideal_rolling": ideal}, {"front_brake_torque": 150, "rear_brake_torque": 150})
+    within(np.ptp(r["frame.x"][2000:]), 1e-8, f"creep in 10 s, ideal={ideal}")
+    within(np.ptp(r["rear_wheel.normal_force"][2000:]), 1e-5, f"chatter, ideal={ideal}")
+    holding = r["rear_wheel.longitudinal_force"][-1] + r["front_wheel.longitudinal_force"][-1]
+    assert holding == pytest.approx(weight(r.parameters) * np.sin(np.arctan(0.2)))
+
+
+def test_a_brake_stops_a_wheel_and_never_drives_it():
+    r = ride(0.5, {"initial.height": 3}, {"front_brake_torque": 10}, step=0.001)
+    spin = r["front_wheel.spin_rate"]
+    assert np.diff(spin)[:100].mean() / 0.001 == pytest.approx(-10 / 0.175, rel=0.03)
+    assert np.all(np.diff(spin) <= 1e-12) and spin.min() > -1e-12 and spin[-1] < 1e-9
+
+
+def test_it_pulls_away_from_rest_and_rolls_backwards():
+    free = PLAIN | {"initial.speed": 0, "aero.drag": 0}
+    away, back = ride(4, free, {"pedal_torque": 30}), ride(4, free | {"terrain.slope_x": 0.1})
+    mass = weight(away.parameters) / 9.81 + (0.185 + 0.175) / 0.37**2
+    for r, force in ((away, 30 / 0.37), (back, -weight(back.parameters) * np.sin(np.arctan(0.1)))):
+        assert np.gradient(r["speed"], 0.01)[300:] == pytest.approx(force / mass, rel=2e-3)
+
+
+HARD = [
+    variable
+    for variable in PARAMETERS
+    if variable.name.endswith(("stiffness", "damping", "bandwidth", "relaxation_length")) and "camber" not in variable.name
+]
+
+
+@pytest.mark.parametrize("variable", HARD, ids=lambda variable: variable.name)
+def test_the_hardest_settings_stay_stable(variable):
+    for value in (variable.minimum, variable.maximum):
+        r = ride(0.4, {variable.name: value, "initial.speed": 7, "initial.height": 0.05, "initial.roll_rate": 0.1})
+        assert r["energy"].max() < r["energy"][0] + 0.01
+        assert r["energy"][-1] > r["energy"][0] - 400 and not r["fallen"].any()
+
+
+def test_a_fall_freezes_the_state():
+    r = ride(4, {"initial.speed": 0.5, "initial.roll": 0.2})
+    fall = np.argmax(r["fallen"])
+    assert fall and r["fallen"][fall:].all() and np.ptp(r["frame.x"][fall:]) == 0
+    assert abs(r["frame.roll"][-1]) == pytest.approx(0.95 * np.pi / 2, abs=1e-4) or r["handlebar.z"][-1] < 0
+
+
+def test_going_over_the_bars_is_a_fall():
+    r = ride(3, {"initial.speed": 8}, {"front_brake_torque": 1000})
+    assert r["fallen"][-1] and r["frame.roll"][-1] == 0
+    assert min(r["torso.z"][-1], r["handlebar.z"][-1]) == pytest.approx(0, abs=1e-4)
+
+
+def test_the_torso_follows_its_command_as_declared():
+    r = ride(1, {"initial.speed": 8}, {"lean_command": 0.2})
+    assert r["lean_angle"] == pytest.approx(0.2 * (1 - (1 + 12 * r["time"]) * np.exp(-12 * r["time"])), abs=1e-7)
+
+
+def test_the_steering_stop_holds_the_torque():
+    r = ride(0.9, {"initial.height": 10, "initial.speed": 0, "steering.damping": 5}, {"steer_torque": 20})
+    assert r["steer_angle"][-1] == pytest.approx(1.3 + 20 / 500, abs=0.01)
+
+
+@pytest.mark.parametrize("first", range(0, 120, 30))
+def test_random_rides_gain_no_energy(first):
+    surpluses = [random_rides.energy_surplus(seed) for seed in range(first, first + 30)]
+    ridden = [surplus for surplus in surpluses if surplus is not None]
+    assert len(ridden) > 20 and max(ridden) < 1
