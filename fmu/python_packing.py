@@ -33,7 +33,7 @@ def packed_joystick(starts: Mapping[str, Value]) -> Path:
 
 
 def packed_controller(path: Path, starts: Mapping[str, Value]) -> Path:
-    constructor = f"UserController(Path(__file__).parent / 'user' / {path.name!r})"
+    constructor = f"UserController(Path(arguments['resources']) / 'user' / {path.name!r})"
     return _packed("controller", "python_unit", constructor, starts, {f"user/{path.name}": path.read_bytes()})
 
 

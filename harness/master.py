@@ -69,7 +69,8 @@ class Master:
         self.columns = ["time", *map(column_name, recorded)]
         self._recorded, self._applied = self.signals[: len(recorded)], self._part(inputs.get("bicycle", ()))
         self.from_outside = self.signals[len(ports) - len(self.outside) :]
-        self._inputs = inputs
+        self._inputs, self._fresh = inputs, False
+        self._bicycle_columns = sum(port.component == "bicycle" for port in recorded)
         self._stages = [self._stage(unit, inputs[name], outputs[name]) for name, unit in units.items()]
 
     def _part(self, ports: Sequence[Port]) -> Array:
@@ -106,8 +107,23 @@ class Master:
             stage.gather()
             stage.write()
             stage.read()
-        for unit in self.system.units.values():
-            unit.start()
+        for name, unit in self.system.units.items():
+            if name != "bicycle":
+                unit.start()
+        self._fresh = "bicycle" in self.system.units
+
+    def _first_step(self, row: Array, time: float) -> None:
+        """The bicycle starts only once its first inputs are known, so that its first row is the same on playback."""
+        for name, (gather, write, step, read) in zip(self.system.units, self._stages, strict=True):
+            gather()
+            write()
+            if name == "bicycle":
+                read()
+                row[: self._bicycle_columns] = self.signals[: self._bicycle_columns]
+                self.system.units[name].start()
+            step(time, self.step)
+            read()
+        self._fresh = False
 
     def advance(self, count: int, outside: Array | None = None, keep: Callable[[Array], object] | None = None) -> Array:
         """A row for each step. If a step fails, `keep` gets the rows before it."""
@@ -119,11 +135,14 @@ class Master:
                 if outside is not None:
                     self.from_outside[:] = outside[self.count - first]
                 row[:] = recorded
-                for gather, write, step, read in stages:
-                    gather()
-                    write()
-                    step(time, span)
-                    read()
+                if self._fresh:
+                    self._first_step(row, time)
+                else:
+                    for gather, write, step, read in stages:
+                        gather()
+                        write()
+                        step(time, span)
+                        read()
                 inputs[:] = applied
                 self.count += 1
         except BaseException as error:

@@ -19,10 +19,10 @@ def read_text(path: Path, most_bytes: int = MOST_SETTINGS_BYTES) -> str:
         raise SingletrackError(f"{path}: " + ("is not a file" if path.exists() else "no such file"))
     if path.stat().st_size > most_bytes:
         raise SingletrackError(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB")
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
+    readings = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    if not readings:
         raise SingletrackError(f"{path} is not a text file")
-    return str(text)
+    return str(max(readings, key=lambda reading: reading.multi_byte_usage))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

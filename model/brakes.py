@@ -5,10 +5,12 @@ from collections.abc import Callable
 from sympy import Matrix, Or, zeros
 
 from singletrack.model.bicycle import Bicycle, speed_of
-from singletrack.model.procedure import Vector, assign, clamp, let, mutable, when
+from singletrack.model.procedure import Scalar, Vector, assign, clamp, let, mutable, when
 
 GRAB_RATE = 250.0
 """A brake with torque to spare lets the last of its wheel's spin decay at this rate, in 1/s. Then nothing creeps."""
+AT_REST = 0.01
+"""In rad/s."""
 
 
 class Brakes:
@@ -37,9 +39,14 @@ class Brakes:
             # With ideal rolling the two brakes can hold the same motion. The small term then shares the load.
             shared = 1e-9 * mobility[0, 0] * mobility[1, 1]
             both = (mobility[1, 1] * wanted[0] - mobility[0, 1] * wanted[1]) / (mobility.det() + shared)
-            assign(self.torques[0], clamp(both, -self._limits[0], self._limits[0]))
+            assign(self.torques[0], self._bounded(0, both))
             # From that start, one sweep each way solves a bounded problem of two unknowns exactly.
             for one, other in ((1, 0), (0, 1)):
                 best = (wanted[one] - mobility[one, other] * self.torques[other]) / mobility[one, one]
-                assign(self.torques[one], clamp(best, -self._limits[one], self._limits[one]))
+                assign(self.torques[one], self._bounded(one, best))
             assign(solution, solution + responses * self.torques)
+
+    def _bounded(self, wheel: int, torque: Scalar) -> Scalar:
+        """Either way on a wheel at rest, but only against one that turns."""
+        turning, limit = let("turning", self._rubbing[wheel] / AT_REST), self._limits[wheel]
+        return clamp(torque, -limit * clamp(1 + turning, 0, 1), limit * clamp(1 - turning, 0, 1))

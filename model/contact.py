@@ -26,7 +26,7 @@ from singletrack.model.wheel_shape import TINY, Tangency, normal_of, shape_of, t
 
 TIGHT_WAVES = WAVE_CURVATURE * larger(p.rear_wheel.radius, p.front_wheel.radius)
 """The sine waves' curvature as a share of the wheel's."""
-ROUGH = And(Or(HAS_GRID, TIGHT_WAVES > 0.5), Not(IDEAL))
+ROUGH = And(Or(HAS_GRID, TIGHT_WAVES > 0.1), Not(IDEAL))
 GUESS_RECOVERY = 50.0
 """The rate, in 1/s, at which the stored guess of the slope forgets an error."""
 

@@ -3,19 +3,22 @@
 import math
 from collections.abc import Mapping
 
-from sympy import Abs, Matrix, Or, zeros
+from sympy import Abs, And, Matrix, Not, Or, zeros
 
 from singletrack.model.bicycle import Bicycle, speed_of
-from singletrack.model.contact import Contact
+from singletrack.model.bicycle_parameters import WHEELS
+from singletrack.model.contact import ROUGH, TIGHT_WAVES, Contact
 from singletrack.model.definition import namespace
 from singletrack.model.factors import Constrained
-from singletrack.model.ground import HAS_GRID, height_at
+from singletrack.model.ground import HAS_GRID, HAS_WAVES, height_at
 from singletrack.model.motion import contacts_of, rolling_rows
-from singletrack.model.procedure import Scalar, assign, let, mutable, refuse_if, smaller, when
+from singletrack.model.procedure import Scalar, assign, choose, mutable, refuse_if, smaller, when
 from singletrack.model.smooth_contact import LEAST_CLEARANCE
-from singletrack.model.symbols import IDEAL, INPUT_SYMBOLS
+from singletrack.model.symbols import IDEAL, INPUT_SYMBOLS, p
 
 FALLEN_ROLL = 0.95 * math.pi / 2
+LYING = 0.2
+"""On rough ground, a wheel whose hub is below this share of its radius has fallen."""
 SECOND_CONTACT = 1e-3
 """How deep, in metres, a rigid wheel may seem to cut into the ground elsewhere before that is an error."""
 
@@ -24,10 +27,17 @@ def corrected(state: Mapping[str, Scalar]) -> tuple[dict[str, Scalar], Scalar]:
     """The state, and a margin that is negative once the bicycle has fallen."""
     x, u = namespace(state), namespace(INPUT_SYMBOLS)
     bicycle = Bicycle(x, u)
-    margin = FALLEN_ROLL - Abs(x.roll)
+    margin = mutable("margin", FALLEN_ROLL - Abs(x.roll))
     for body in (bicycle.frame, bicycle.torso, bicycle.handlebar):
         centre = bicycle.placement.to_world(body.centre)
-        margin = let("margin", smaller(margin, centre[2] - height_at(centre)))
+        assign(margin, smaller(margin, centre[2] - height_at(centre)))
+
+    with when(And(Or(HAS_WAVES, HAS_GRID), Not(IDEAL))):
+        # On uneven ground a wheel that lies all but flat would touch with its side, which no contact here describes.
+        for name in WHEELS:
+            hub, wheel = bicycle.placement.to_world(getattr(bicycle, name).position), getattr(p, name)
+            lowest = wheel.crown_half_width + wheel.radius * choose(ROUGH, LYING, 2.5 * TIGHT_WAVES)
+            assign(margin, smaller(margin, hub[2] - height_at(hub) - lowest))
 
     result = {name: mutable(name.replace(".", "_"), value) for name, value in state.items()}
     with when(IDEAL):
@@ -35,13 +45,15 @@ def corrected(state: Mapping[str, Scalar]) -> tuple[dict[str, Scalar], Scalar]:
         contacts = contacts_of(rigid, rough=False)
         for contact in contacts:
             _check_single_contact(contact)
+            # Rolling has no solution left once a wheel lies flat, or leans until it is no rounder than the ground.
+            assign(margin, smaller(margin, smaller(contact.touch.camber_cosine, contact.clearance) - LEAST_CLEARANCE / 2))
         for name, change in _projection(rigid, contacts).items():
             assign(result[name], state[name] + change)
     return result, margin
 
 
 def _check_single_contact(contact: Contact) -> None:
-    with when(HAS_GRID):
+    with when(And(HAS_GRID, contact.touch.camber_cosine > LYING)):
         refuse_if(
             Or(contact.clearance < LEAST_CLEARANCE, contact.footprint().deepest > contact.depth + SECOND_CONTACT),
             "ideal rolling cannot go on: near x = {} m the ground curves more tightly than the wheel; "

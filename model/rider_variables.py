@@ -79,7 +79,7 @@ VARIABLES = [
         for node, speed in enumerate(SPEEDS)
         for gain in SCHEDULED
     ),
-    *(state(variable.name, variable.unit, f"The last {variable.name}") for variable in _OUTPUTS),
+    *(state(variable.name, variable.unit or "1", f"The last {variable.name}") for variable in _OUTPUTS),
     state("speed_change", "m/s", "What the stick has added to the speed"),
     state("effort", "m/s2", "The acceleration that it takes to hold the speed"),
     state("curvature", "1/m", "The turn asked for, smoothed"),

@@ -46,15 +46,17 @@ def tangent_contact(shape: Vector, hub: Vector, axle: Vector, guess: Vector) -> 
         travel = let("travel_per_slope", travel * normal[2])
         jacobian = let("jacobian", eye(2) - ground.curvature * travel)
         determinant, mean = let("determinant", jacobian.det()), let("mean", jacobian.trace() / 2)
-        inverse = let("inverse", jacobian.adjugate() * let("scale", 1 / larger(determinant, LEAST_CLEARANCE**2)))
+        assign(clearance, mean - sqrt(larger(mean**2 - determinant, 0)))
+        # Near a double contact Newton's step has no bound, so the slope is then simply taken as it is found.
+        trust = let("trust", choose(clearance > choose(IDEAL, LEAST_CLEARANCE / 4, 0.3), 1, 0))
+        inverse = let("inverse", jacobian.adjugate() * let("scale", choose(trust > 0, 1 / determinant, 0)) + eye(2) * (1 - trust))
         # A deflected tyre touches where the normal through its point meets the ground, not straight above it.
         sunk = let("sunk", -smaller((probe[2] - ground.height) * normal[2], 0) * normal[:2, 0])
         change = let("change", inverse * let("mismatch", ground.slope + ground.curvature * sunk - slope))
-        shift = let("shift", sunk + travel * change)
+        shift = let("shift", sunk + travel * change * trust)
         rise = shift.dot(ground.slope + ground.curvature * shift / 2)
         assign(point, Matrix([probe[0] + shift[0], probe[1] + shift[1], ground.height + rise]))
         assign(response, inverse * ground.curvature)
-        assign(clearance, mean - sqrt(larger(mean**2 - determinant, 0)))
         assign(slope, slope + change)
         leave_if(change.dot(change) < SLOPE_TOLERANCE**2)
     return slope, point, response, clearance

@@ -28,7 +28,7 @@ UNKNOWN_SCALES = {
 UNKNOWNS = {name: Symbol(f"unknown.{name}") for name in UNKNOWN_SCALES}
 UNSETTLED = (
     "there is no settled start: the wheels cannot both roll on the ground at this initial.roll, initial.steer and "
-    "initial.speed, or the springs cannot carry the bicycle there"
+    "initial.speed, the ground there is too rough for ideal rolling, or the springs cannot carry the bicycle"
 )
 
 ROUGHNESS = Symbol("start.roughness")

@@ -47,8 +47,8 @@ class Placed(Schema):
 
 
 def _edge(ahead: Array, cell: float) -> Array:
-    """A vertical face, with each node at the mean height of its cell so that the face is where it was put."""
-    return np.clip(ahead / cell + 0.5, 0, 1)
+    """A vertical face with its top ahead. It lies one cell behind the edge, since the spline rounds the corner off."""
+    return np.clip(ahead / cell + 1, 0, 1)
 
 
 class Kerb(Placed):
@@ -62,7 +62,7 @@ class Kerb(Placed):
         return self.length
 
     def profile(self, ahead: Array, cell: float) -> Array:
-        return self.height * (_edge(ahead, cell) - _edge(ahead - self.length, cell))
+        return self.height * _edge(ahead, cell) * _edge(self.length - ahead, cell)
 
 
 class Step(Placed):
@@ -75,7 +75,7 @@ class Step(Placed):
         return 0.0
 
     def profile(self, ahead: Array, cell: float) -> Array:
-        return self.height * _edge(ahead, cell)
+        return self.height * (_edge(ahead, cell) if self.height > 0 else 1 - _edge(-ahead, cell))
 
 
 class Log(Placed):
@@ -119,7 +119,7 @@ class Drop(Placed):
         return -1.25 * self.length
 
     def profile(self, ahead: Array, cell: float) -> Array:
-        return self.height * _eased(1.25 + ahead / self.length) * (1 - _edge(ahead, cell))
+        return self.height * _eased(1.25 + ahead / self.length) * _edge(-ahead, cell)
 
 
 class Berm(Placed):

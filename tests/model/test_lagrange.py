@@ -197,7 +197,7 @@ def test_the_mass_matrix_is_lagranges():
     for seed in range(4):
         r, q, _, _ = random_flight(seed)
         p, swing = r.parameters, q[COORDINATES.index("swing")]
-        values = {PARAMETER_SYMBOLS[name]: value for name, value in p.items()}
+        values = {PARAMETER_SYMBOLS[name]: p[name] for name in p.keys() & PARAMETER_SYMBOLS}
         values |= {symbol: r[f"state.{name}"][1] for name, symbol in STATE_SYMBOLS.items()}
         # The single pivot in closed form, in place of the linkage's table.
         arm = turn(np.eye(3)[1], swing) @ (-p["swingarm.pivot_x"], 0, p["rear_wheel.radius"] - p["swingarm.pivot_z"])

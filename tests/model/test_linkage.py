@@ -95,13 +95,13 @@ def test_a_linkage_driven_single_pivot_with_a_floating_shock(tmp_path):
 @pytest.mark.parametrize(
     ("points", "links", "message"),
     [
-        ({"C": [0.44, 0.603], "S": [0.48, 0.6]}, {}, r"locks at 0\.\d+ m of wheel travel.* its rocker can go no further"),
+        ({"C": [0.44, 0.603], "S": [0.35, 0.39], "F": [0.35, 0.6]}, {"lower": ["A", "B", "S"], "rocker": ["C", "D"]}, r"locks at 0\.\d+ m of wheel travel.* its rocker can go no further"),
         ({"F": [0.5, 0.9]}, {}, "the shock does not shorten at 0 m"),
         ({}, {"rocker": ["C", "S"]}, "3 degrees of freedom at zero travel.*rocker has 1"),
         ({}, {"stay": ["B", "axle", "C", "A"]}, "-1 degrees of freedom.*stay has 3"),
         ({}, {"lower": ["A", "b"]}, "no point b, which its lower names; did you mean B"),
         ({}, {"frame": ["A", "D", "F", "S"], "rocker": ["C", "D"]}, "both eyes of the shock on frame"),
-        ({"A": [435.0, 400.0]}, {}, "swingarm.pivot_x = 435.0 is outside its limits"),
+        ({"A": [435.0, 400.0]}, {}, "pivot_x = 435.0 is outside its limits"),
     ],
 )
 def test_impossible_linkages_are_refused(tmp_path, points, links, message):

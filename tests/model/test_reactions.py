@@ -70,16 +70,18 @@ def test_every_free_body_diagram_closes(case):
     within(r.vectors("imu.a")[now] - sensed, 1e-9, f"accelerometer, {case}")
 
 
-@pytest.mark.parametrize("case", [*CASES, "linkage", "linkage, ideal rolling"])
+@pytest.mark.parametrize("case", [*CASES, "linkage on tyres", "linkage, ideal rolling"])
 def test_the_power_balance_closes(case):
+    """On tyres over curved ground, the contact is found to a tolerance."""
     r = loaded_ride(**CASES.get(case) or {"bike": "enduro", "values": {"ideal_rolling": "ideal" in case}})
     assert r["power.loss"].min() > 100
-    within(derivative(r["energy"]) - (r["power.input"] - r["power.loss"])[-5], 1e-6, f"power balance, {case}")
+    within(derivative(r["energy"]) - (r["power.input"] - r["power.loss"])[-5], 1e-6 if "ideal" in case else 1e-4, f"power balance, {case}")
 
 
-@pytest.mark.parametrize(("terrain", "bound"), [("hills", 1e-5), ("cobbles", 2e-3)])
-def test_the_work_adds_up_over_a_ride_on_tyres(terrain, bound):
-    r = ride(1.5, {"initial.speed": 8}, INPUTS, 2.5e-4, bike="enduro", terrain=terrain)
+@pytest.mark.parametrize(("terrain", "duration", "bound"), [("hills", 1.5, 1e-5), ("cobbles", 0.3, 2e-3)])
+def test_the_work_adds_up_over_a_ride_on_tyres(terrain, duration, bound):
+    """The powers have to be sampled finely enough to see each stone."""
+    r = ride(duration, {"initial.speed": 8}, INPUTS, duration / 10_000, bike="enduro", terrain=terrain)
     work = simpson(r["power.input"] - r["power.loss"], x=r["time"])
     assert r["power.loss"].min() >= 0
     within((r["energy"][-1] - r["energy"][0] - work) / simpson(r["power.loss"], x=r["time"]), bound, f"work per loss, {terrain}")

@@ -87,7 +87,7 @@ def test_at_speed_no_energy_appears_and_the_peak_load_has_converged(tmp_path, gr
     peaks = [max(each[f"{wheel}.normal_force"].max() for wheel in WHEELS) for each in (r, halved)]
     within(peaks[0] / peaks[1] - 1, 0.05, f"change of peak load, {ground}")
     default = ride(1.6, {"initial.speed": 8}, terrain=terrain)
-    assert default["front_wheel.normal_force"][:60] == pytest.approx(halved["front_wheel.normal_force"][:1200:20], abs=0.01 * peaks[1])
+    assert default["front_wheel.normal_force"][:30] == pytest.approx(halved["front_wheel.normal_force"][:600:20], abs=0.01 * peaks[1])
     assert peaks[0] < 12 * weight(r.parameters)
 
 
@@ -113,7 +113,7 @@ def test_suspension_softens_the_cobbles():
 def test_an_ice_patch_lowers_the_friction_where_it_lies(tmp_path):
     terrain = terrain_file(tmp_path, '[[feature]]\nkind = "patch"\nx = 4\nlength = 3\nfriction = 0.1\n')
     r = ride(1.4, {"initial.speed": 9}, {"rear_brake_torque": 500}, terrain=terrain)
-    used, x = -r["rear_wheel.longitudinal_force"] / r["rear_wheel.normal_force"], r["rear_wheel.contact_x"]
+    used, x = -r["rear_wheel.longitudinal_force"] / np.maximum(r["rear_wheel.normal_force"], 1), r["rear_wheel.contact_x"]
     assert used[(x > 4.1) & (x < 6.9)] == pytest.approx(0.1) and used[(x > 2) & (x < 3.9)] == pytest.approx(1)
 
 

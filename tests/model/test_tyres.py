@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import random_rides
 from kinematics import velocities
+from singletrack.harness import simulate
 from singletrack.model.bicycle_parameters import PARAMETERS
 from support import BODIES, THESIS, WHEELS, both_wheels, inertia, ride, weight, within
 
@@ -51,10 +52,7 @@ def test_stiffer_tyres_converge_to_ideal_rolling():
 
 
 def test_steady_forces_follow_the_stiffnesses():
-    def turning(time, out):
-        return {"steer_torque": -60 * (out["frame.roll"] - 0.1) - 15 * out["frame.roll_rate"], "pedal_torque": 7.5}
-
-    r = ride(15, {"initial.speed": 6}, turning)
+    r = simulate(controller="rider", path="circle", duration=16)
     for wheel in WHEELS:
         last = {name: r[f"{wheel}.{name}"][-1] for name in ("normal_force", "slip_angle", "slip_ratio", "camber")}
         lateral = -last["normal_force"] * (10.5 * last["slip_angle"] + 0.91 * np.sin(last["camber"]))

@@ -1,0 +1,76 @@
+"""The cache, and builds that are repeated, raced, killed and damaged."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import fmpy
+import pytest
+from singletrack.fmu import cache
+from singletrack.fmu.c_literals import c_string
+from singletrack.harness import build
+from support import SINGLETRACK
+
+RIDER = "from singletrack.fmu import native; print(native.packed(native.RIDER, {}))"
+
+
+def in_cache(folder, *command, **more):
+    return subprocess.Popen(command, env=os.environ | {"SINGLETRACK_CACHE": str(folder), **more}, stdout=subprocess.PIPE, text=True, start_new_session=True)
+
+
+def test_raced_killed_and_repeated_builds_give_the_same_bytes(tmp_path):
+    """The rider is built just as the bicycle is, in a tenth of the time."""
+    from singletrack.fmu import native
+
+    killed = in_cache(tmp_path / "cäche", sys.executable, "-c", RIDER)
+    while killed.poll() is None and not list(tmp_path.glob("*/entries/*-object-*.part")):
+        time.sleep(0.02)
+    os.killpg(killed.pid, signal.SIGKILL)
+    killed.communicate()
+    racing = [in_cache(tmp_path / "cäche", sys.executable, "-c", RIDER, PYTHONHASHSEED=seed) for seed in "12"]
+    for process in racing:
+        assert Path(process.communicate()[0].strip()).read_bytes() == native.packed(native.RIDER, {}).read_bytes()
+
+
+def test_a_damaged_entry_is_made_anew():
+    made = []
+
+    def make(folder):
+        made.append((folder / "file").write_text("sound"))
+
+    key = time.time()
+    with ThreadPoolExecutor(4) as pool:
+        (entry,) = set(pool.map(lambda _: cache.cached("test", key, make), range(4)))
+    assert len(made) == 1
+    for damage in (lambda: (entry / "file").write_text("s0und"), (entry / "file").unlink, lambda: (entry / "manifest.json").write_text("[")):
+        damage()
+        assert (cache.cached("test", key, make) / "file").read_text() == "sound"
+    assert len(made) == 4
+
+
+def test_a_cache_that_cannot_be_written_is_worked_around(tmp_path):
+    (tmp_path / "file").touch()
+    script = "from singletrack.fmu.cache import *; print(cached('x', 1, lambda f: (f / 'a').touch()))"
+    process = in_cache(tmp_path / "file" / "cache", sys.executable, "-c", script)
+    entry = Path(process.communicate()[0].strip())
+    assert process.returncode == 0 and entry.name.startswith("x-") and not entry.exists()
+
+
+def test_options_become_start_values_in_the_xml_and_the_binary(here):
+    subprocess.run([SINGLETRACK, "build", "--this-platform", "--bike", "benchmark", "--set", "initial.speed=6.5"], check=True)
+    assert {path.name for path in (here / "dist").iterdir()} == {"bicycle.fmu", "rider.fmu", "joystick.fmu", "ride.ssp", "autopilot.ssp"}
+    starts = {v.name: v.start for v in fmpy.read_model_description("dist/bicycle.fmu").modelVariables}
+    assert (starts["initial.speed"], starts["ideal_rolling"]) == ("6.5", "true")
+    assert fmpy.simulate_fmu("dist/bicycle.fmu", stop_time=1)["speed"] == pytest.approx(6.5)
+
+
+def test_a_second_build_gives_the_same_files(dist, tmp_path):
+    assert all(path.read_bytes() == dist[name].read_bytes() for name, path in build(tmp_path).items())
+
+
+def test_text_stays_text_in_c():
+    assert c_string('a"\\??/\né') == '"a\\042\\134\\077\\077/\\012\\303\\251"'

@@ -1,0 +1,71 @@
+"""The same files in other hosts."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import hosts
+import numpy as np
+import pytest
+from singletrack.harness import build
+from support import needs, terrain_file, unavailable, within
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("hills"), **hosts.CHOICES)
+
+
+@pytest.fixture(scope="module")
+def expected(files):
+    return np.array(hosts.in_fmpy(files["bicycle.fmu"]))
+
+
+@pytest.fixture(params=["libcosim", "ecos"])
+def host(request):
+    if not importlib.util.find_spec(f"{request.param}py"):
+        unavailable(f"{request.param} is not installed: it is in the dependency group `hosts`")
+    return request.param
+
+
+def test_the_fmu_in_another_master(host, files, expected):
+    within(hosts.in_python_host(host, files["bicycle.fmu"]) - expected, 1e-9, f"{host}, FMU")
+
+
+def test_the_autopilot_in_another_master(host, files):
+    """They step both units from the last step's outputs, where ours gives the bicycle the rider's newest."""
+    theirs = hosts.in_python_host(host, files["autopilot.ssp"])
+    within(theirs - hosts.in_jacobi_order(files), 1e-9, f"{host}, SSP, against the same coupling order")
+    within(theirs - hosts.in_singletrack(files["autopilot.ssp"]), 0.02, f"{host}, SSP, against our order")
+
+
+def test_a_plain_c_loader_with_an_empty_environment(files, expected, tmp_path):
+    compiler = [needs("gcc", "it compiles the loader")]
+    within(hosts.in_c_loader(files["bicycle.fmu"], tmp_path, compiler=compiler) - expected, 1e-9, "C loader")
+
+
+def test_the_windows_binary_under_wine(files, expected, tmp_path):
+    wine, compiler = needs("wine", "it runs the Windows binary"), [needs("x86_64-w64-mingw32-gcc", "it compiles the loader")]
+    prefix = Path(os.environ["SINGLETRACK_CACHE"]).with_name("wine")
+    environment = {"WINEPREFIX": str(prefix), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml=", "LANG": "C.UTF-8", "PATH": os.defpath}
+    within(hosts.in_c_loader(files["bicycle.fmu"], tmp_path / "hills", [wine], compiler, environment) - expected, 1e-9, "Wine")
+
+    ramp = terrain_file(tmp_path, '[grid]\ncell = 0.2\n[[feature]]\nkind = "ramp"\nx = 2\nlength = 30\n')
+    packed = build(tmp_path, terrain=ramp)["bicycle.fmu"]
+    found = hosts.in_c_loader(packed, tmp_path / "größe 1", [wine], compiler, environment)
+    within(found - hosts.in_fmpy(packed), 1e-9, "Wine, with a grid in a folder with accents")
+
+
+def test_the_shipped_sources_recompile(files, expected, tmp_path):
+    needs("gcc", "fmpy compile needs a system compiler")
+    needs("make", "fmpy compile needs it")
+    with zipfile.ZipFile(files["bicycle.fmu"]) as whole, zipfile.ZipFile(tmp_path / "bicycle.fmu", "w") as stripped:
+        for name in (name for name in whole.namelist() if not name.startswith("binaries")):
+            stripped.writestr(name, whole.read(name))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run([shutil.which("fmpy", path=path), "compile", tmp_path / "bicycle.fmu"], env=os.environ | {"PATH": path}, check=True)
+    within(hosts.in_fmpy(tmp_path / "bicycle.fmu") - expected, 1e-9, "fmpy compile")

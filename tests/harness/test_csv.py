@@ -1,0 +1,83 @@
+"""CSV files as people save them."""
+
+import itertools
+
+import numpy as np
+import pytest
+from singletrack.harness import SingletrackError
+from singletrack.harness.csv_reading import read_csv
+from singletrack.harness.csv_writing import csv_line
+
+UNITS = {"time": "s", "steer_torque": "N.m", "lean_command": "rad"}
+ROWS = [["time", "steer_torque", "lean_command"], ["0", "-1.5", "0"], ["0.25", "1.250", "1e-2"], ["1200.5", "0", "0.125"]]
+
+
+def read(tmp_path, content):
+    (tmp_path / "in.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_csv(tmp_path / "in.csv", UNITS, ["time"])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_mix_of_habits_reads_as_the_clean_file(tmp_path, seed):
+    random = np.random.default_rng(seed)
+
+    def pick(*options):
+        return options[random.integers(len(options))]
+
+    delimiter, mark = pick((",", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), (" ", "."), (",", ","))
+    quote, pad = '"' if delimiter == mark else pick("", '"'), pick("", " ") if delimiter != " " else ""
+    header = [pick(str, str.upper, str.title)(name) for name in ROWS[0]]
+    rows = [header, *([cell.replace(".", mark) for cell in row] for row in ROWS[1:])]
+    tail = pick("", delimiter)
+    lines = [(delimiter + pad).join(quote + cell + quote for cell in row) + tail for row in rows]
+    lines = list(itertools.chain(*([line, *pick([], [""], [delimiter * 2])] for line in lines)))
+    title = pick([], ['Größe: 29" test, run 3'], [f"sep={delimiter}"], ["Ride time and torques" + delimiter * 2, ""])
+    text = pick("\n", "\r\n", "\r").join(title + lines)
+    table = read(tmp_path, text.encode(pick("utf-8", "utf-8-sig", "utf-16", "cp1252")))
+    assert np.array_equal(np.array(list(table.columns.values())).T, np.array(ROWS[1:], float))
+
+
+def test_units_in_the_header_are_converted(tmp_path):
+    table = read(tmp_path, "Time [ms];Lean command (deg);steer_torque (Nm)\n1.500,0;90;−2")
+    assert [column[0] for column in table.columns.values()] == pytest.approx([1.5, np.pi / 2, -2])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time,steer_torqe\n0,1", "line 1: unknown column 'steer_torqe'; did you mean steer_torque"),
+        ("time,steer_torque\n0,1\n\n1,", "line 4: the cell of steer_torque is empty"),
+        ("time,steer_torque\n0,nan", "line 2: steer_torque is nan"),
+        ("time,steer_torque\n0,1 Nm", "'1 Nm', which is not a number"),
+        ("time,steer_torque\n0,5,1,5", "4 cells under 2 column names; numbers with decimal commas need semicolons"),
+        ("time,steer_torque\n0", "1 cells under 2"),
+        ('time,steer_torque\n0,"1,250"', "is the comma in 1,250 a decimal mark"),
+        ("time;steer_torque\n0.5;1,5", "is the comma in 1,5 a decimal mark"),
+        ("time,Time\n0,1", "two columns named time"),
+        ("time,steer_torque [lbf]\n0,1", "given in lbf, but must be in N.m"),
+        ("0,1\n1,2", "no header line with a column named time"),
+        ("time,steer_torque\n", "no rows of numbers"),
+        ("", "no header line"),
+    ],
+)
+def test_what_is_ambiguous_or_wrong_is_named(tmp_path, text, message):
+    with pytest.raises(SingletrackError, match=message):
+        read(tmp_path, text)
+
+
+def test_inputs_are_checked_for_order_and_limits(refused, here):
+    (here / "in.csv").write_text("time,front_brake_torque\n0,0\n2,0\n1,0")
+    assert "in.csv, line 4: time runs backwards, from 2 to 1" in refused("simulate --inputs in.csv")
+    (here / "in.csv").write_text("time,front_brake_torque\n0,0\n2,-3")
+    assert "in.csv, line 3: front_brake_torque = -3 is outside its limits" in refused("simulate --inputs in.csv")
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "in.csv").open("wb") as file:
+        file.truncate(3_000_000_000)
+    with pytest.raises(SingletrackError, match="larger than the limit of 2000 MB"):
+        read_csv(tmp_path / "in.csv", UNITS, ["time"])
+
+
+def test_written_text_stays_text():
+    assert csv_line(["=cmd()", 'a,"b"', "-1.5", -2, "-x"]) == b'\'=cmd(),"a,""b""",-1.5,-2,\'-x\n'

@@ -1,0 +1,137 @@
+"""`singletrack simulate`, its settings and its files."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from fmpy.util import read_csv
+from PIL import Image
+from singletrack.harness import Bicycle, SingletrackError, simulate
+from singletrack.harness.setups import resolve
+from support import DATA, SINGLETRACK
+
+
+def test_it_writes_what_fmpy_reads_and_prints_a_summary(command):
+    code, printed, _ = command("simulate --terrain hills --controller rider --duration 2 -o out.csv --plot out.png")
+    result = read_csv("out.csv")
+    assert code == 0 and "fell                 no" in printed and "2.00 s" in printed
+    assert result.dtype.names[0] == "time" and result["time"].tolist() == [round(0.01 * n, 2) for n in range(201)]
+    assert np.array_equal(result["frame.z"], simulate(terrain="hills", controller="rider", duration=2)["frame.z"])
+    assert np.asarray(Image.open("out.png")).std() > 10
+
+
+def test_inputs_are_linear_with_steps_and_sampled_and_held(here):
+    (here / "in.csv").write_text("time,pedal_torque\n0.1,10\n0.3,30\n0.3,5\n0.35,5\n")
+    result = simulate(inputs="in.csv", step=0.05, duration=0.5)
+    assert result["pedal_torque"] == pytest.approx([10, 10, 10, 15, 20, 25, 5, 5, 5, 5, 5])
+    assert simulate(inputs="in.csv")["time"][-1] == 0.35
+
+
+def test_a_result_played_back_as_inputs_repeats_bit_for_bit(command, here):
+    assert command("simulate --bike enduro --terrain course --controller rider --duration 4 --step 0.008 -o first.csv")[0] == 0
+    assert command("simulate --inputs first.csv -o second.csv")[0] == 0
+    first, second = read_csv("first.csv"), read_csv("second.csv")
+    assert all(np.array_equal(first[name], second[name]) for name in second.dtype.names)
+
+
+def test_the_later_layer_wins(here):
+    (here / "bike.toml").write_text('base = "benchmark"\n[Frame]\nMASS = 50\n[terrain]\namplitude_x = 1\nwavenumber_x = 0.1\nfriction = 0.5\n')
+    p = resolve(bike="bike.toml", terrain="flat", values={"frame.mass": "55", "IDEAL_ROLLING": "False"}).parameters
+    assert (p["geometry.wheelbase"], p["terrain.amplitude_x"], p["terrain.friction"]) == (1.02, 0, 0.5)
+    assert (p["frame.mass"], p["ideal_rolling"]) == (55, False)
+    assert resolve("hills", bike="bike.toml").parameters["terrain.amplitude_x"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_bike_file_from_windows(here, encoding):
+    (here / "bike.toml").write_bytes("# Größe M – für André\r\n\r\n[frame]\r\n  mass = 44.5\r\n".encode(encoding))
+    assert resolve(bike="bike.toml").parameters["frame.mass"] == 44.5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[frame]\nmas = 3", "bike.toml: unknown parameter frame.mas; did you mean frame.mass?"),
+        ("[geometry]\nwheelbase = 1200", "geometry.wheelbase = 1200 is outside its limits, 0.3 to 4 m"),
+        ("[fork]\nmax_travel = 150", "fork.max_travel = 150 is outside"),
+        ("[frame]\nIyy = 30", "frame.Ixx, Iyy, Izz and Ixz are an impossible inertia"),
+        ("[rear_wheel]\nIyy = 1", "rear_wheel.Iyy is an impossible inertia"),
+        ("[frame]\nmass = nan", "frame.mass = nan is not a finite number"),
+        ("[frame]\nmass = true", "is not a finite number"),
+        ("[frame]\nmass = 40,5", "line 2"),
+        ("[frame]\nmass = 4\nMass = 5", "frame.mass is given twice"),
+        ('base = "trial"', "did you mean trail?"),
+        ("linkage = 3", "unknown parameter linkage"),
+        ("[fork]\nsag = 0.2\nstiffness = 9000", "fork.sag or fork.stiffness, not both"),
+        ("ideal_rolling = true\n[initial]\nheight = 1", "initial.height needs tyres"),
+        ("[recording]\nformat = 2", "from a newer singletrack"),
+    ],
+)
+def test_a_bad_bike_file_is_named_with_its_cause(refused, here, text, message):
+    (here / "bike.toml").write_text(text)
+    assert message in refused("simulate --bike bike.toml")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("simulate --bike nothing.toml", "nothing.toml is neither a file nor a bike preset"),
+        ("simulate --terrain hils", "did you mean hills?"),
+        ("simulate --inputs nothing.csv", "nothing.csv: no such file"),
+        ("simulate --set gravity=heavy", "gravity = heavy is not a finite number"),
+        ("simulate --set rider.cruise_speed=3", "there is no rider in this run"),
+        ("simulate --path circle", "add --controller rider"),
+        ("simulate --duration 1e9", "it must be from 0 to 604800 s"),
+        ("simulate --duration nan", "the duration is nan"),
+        ("simulate --step 0", "the step is 0 s"),
+        ("simulate -o nowhere/out.csv", "the folder nowhere does not exist"),
+        ("simulate --plot out.xyz", "ends in .png"),
+        ("simulate --set initial.steer=1.5708 --set initial.roll=1.4 --bike benchmark", "there is no settled start"),
+        ("stability --speeds 0:10:1000000", "from 1 to 10,000"),
+    ],
+)
+def test_a_bad_option_is_named(refused, line, message):
+    assert message in refused(line)
+
+
+def test_an_input_file_is_never_overwritten(refused, here):
+    (here / "in.csv").write_bytes((DATA / "thesis_ride_inputs.csv").read_bytes())
+    assert "would lose" in refused("simulate --inputs in.csv -o ./in.csv")
+
+
+def test_an_interrupted_run_keeps_the_old_file_and_its_own_rows(here):
+    (here / "out.csv").write_text("old")
+    simulate(controller="rider", duration=0)
+    process = subprocess.Popen([SINGLETRACK, "simulate", "--controller", "rider", "--duration", "9e4", "-o", "out.csv"], stderr=subprocess.PIPE, text=True)
+    while process.poll() is None and not any(path.stat().st_size > 1e5 for path in here.glob("*.partial.csv")):
+        time.sleep(0.02)
+    process.send_signal(signal.SIGTERM)
+    errors = process.communicate()[1]
+    assert process.returncode == 130 and "out.partial.csv" in errors and "Traceback" not in errors
+    assert (here / "out.csv").read_text() == "old"
+    assert simulate(inputs="out.partial.csv", duration=0.1).summary["duration"] == 0.1
+
+
+def test_a_cached_run_needs_neither_sympy_nor_vtk():
+    simulate(controller="rider", terrain="gravel", duration=0)
+    script = "import sys; from singletrack.harness.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    arguments = ["simulate", "--controller", "rider", "--terrain", "gravel", "--duration", "0.1"]
+    loaded = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True).stdout.split()
+    assert "fmpy" in loaded and not {"sympy", "scipy", "pyvista", "vtkmodules", "matplotlib", "pygame"} & set(loaded)
+
+
+def test_a_loop_of_ones_own():
+    with Bicycle(["pedal_torque"], ["speed", "fallen", "frame.x"], terrain="hills") as bicycle:
+        rows = [bicycle.step([20]) for _ in range(100)]
+        assert rows[-1][2] == simulate(terrain="hills", values={"pedal_torque": 20}, duration=1)["frame.x"][-1]
+        assert bicycle.time == 1 and bicycle.get("fork.stiffness") == 9500
+        with pytest.raises(SingletrackError, match="pedal_torque is NaN"):
+            bicycle.step([np.nan])
+        assert bicycle.reset({"initial.speed": 0, "fork.sag": 0.3})[0] == pytest.approx(0) and bicycle.get("fork.stiffness") < 7000
+    with pytest.raises(SingletrackError):
+        bicycle.step([0])
+    with pytest.raises(SingletrackError, match="did you mean steer_torque"):
+        Bicycle(["steering_torque"])
