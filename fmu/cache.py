@@ -5,6 +5,7 @@ once nor a damaged file can give a wrong result.
 """
 
 import atexit
+import contextlib
 import functools
 import hashlib
 import json
@@ -74,9 +75,10 @@ def cached(name: str, key: object, make: Callable[[Path], object]) -> Path:
 
 def _make(entry: Path, make: Callable[[Path], object]) -> None:
     for other in entry.parent.iterdir():
-        if other.is_dir() and other.stat().st_mtime < time.time() - _UNUSED_FOR:
-            shutil.rmtree(other, ignore_errors=True)
-            other.with_suffix(".lock").unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # another build may have moved it meanwhile
+            if other.is_dir() and other.stat().st_mtime < time.time() - _UNUSED_FOR:
+                shutil.rmtree(other)
+                other.with_suffix(".lock").unlink()
     unfinished = entry.with_suffix(".part")
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir()

@@ -14,7 +14,7 @@ from singletrack.model.variables import Value
 from singletrack.ssp.structure import Port
 
 log = logging.getLogger("singletrack")
-_HANDS: dict[str, Value] = {variable.name: 0.0 for variable in normalised("stick")} | {"assist": True}
+_HANDS: dict[str, Value] = {**{variable.name: 0.0 for variable in normalised("stick")}, "assist": True}
 """What a person at the joystick supplies, as it is when there is none."""
 
 
@@ -73,7 +73,8 @@ def wire_controller(units: Mapping[str, Unit], connect: Mapping[str, str]) -> tu
             lines.append(f"controller.{name} is only recorded")
     if not any(target.component == "bicycle" for target in connections):
         raise SingletrackError(
-            f"none of the controller's outputs ({', '.join(outputs)}) drives the bicycle; map one with --connect OUTPUT=INPUT"
+            f"none of the controller's outputs ({', '.join(outputs)}) drives the bicycle; "
+            "map one with --connect OUTPUT=INPUT"
         )
     check_units(units, connections)
     log.info(

@@ -168,7 +168,8 @@ def _decimal_mark(table: Table, columns: list[list[str]], delimiter: str) -> str
         return ","
     row, cell = proofs.get(",") or next(doubt for doubt in doubts if "," in doubt[1])
     raise SingletrackError(
-        f"{table.place(row)}: is the comma in {cell} a decimal mark? Use one mark throughout, and no thousands separators"
+        f"{table.place(row)}: is the comma in {cell} a decimal mark? "
+        "Use one mark throughout, and no thousands separators"
     )
 
 

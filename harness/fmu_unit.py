@@ -1,70 +1,26 @@
-"""An FMI 2.0 co-simulation FMU as a unit. fmpy loads it; stepping uses its raw functions on preallocated buffers."""
+"""An FMI 2.0 co-simulation FMU as a unit. Stepping calls its raw functions on preallocated buffers."""
 
-import atexit
 import ctypes
 import functools
 import itertools
 import math
-import shutil
-import tempfile
-import zipfile
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import fmpy
 import numpy as np
 from fmpy import fmi2
 
-from singletrack.fmu import native
 from singletrack.fmu.description import TYPE_NAMES
+from singletrack.harness.libraries import Library, built_in, unpack
 from singletrack.harness.units import Action, Dimension, Unit
 from singletrack.model.errors import SingletrackError
 from singletrack.model.linear import Array
-from singletrack.model.variables import Role, Value, Variable
+from singletrack.model.variables import Value
 
-MOST_UNPACKED_BYTES = 4_000_000_000
-_KINDS = {name: kind for kind, name in TYPE_NAMES.items()} | {"Enumeration": int}
 _C_TYPES: dict[type, Any] = {float: ctypes.c_double, int: ctypes.c_int, bool: ctypes.c_int, str: ctypes.c_char_p}
-_ROLES: dict[str, Role] = {"parameter": "parameter", "input": "input", "output": "output"}
 _WARNING = 1
-
-
-def unpack(archive: Path, cleanup: ExitStack) -> Path:
-    """Into a temporary folder that lasts as long as `cleanup`."""
-    folder = Path(tempfile.mkdtemp(prefix="singletrack-")).resolve()
-    cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
-    try:
-        with zipfile.ZipFile(archive) as contents:
-            if sum(member.file_size for member in contents.infolist()) > MOST_UNPACKED_BYTES:
-                raise SingletrackError(f"{archive} would unpack to over {MOST_UNPACKED_BYTES / 1e9:g} GB")
-            for name in contents.namelist():
-                if not (folder / name.replace("\\", "/")).resolve().is_relative_to(folder):
-                    raise SingletrackError(f"{archive} holds {name!r}, which is a path outside the archive")
-            contents.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError) as error:
-        raise SingletrackError(f"{archive} is not a readable zip archive: {error}") from None
-    return folder
-
-
-@functools.cache
-def _built(name: str) -> tuple[Path, Any, dict[str, Variable]]:
-    folder = native.runnable({"bicycle": native.BICYCLE, "rider": native.RIDER}[name])
-    description = fmpy.read_model_description(folder, validate=False)
-    return folder, description, _variables(description)
-
-
-def _variables(description: Any) -> dict[str, Variable]:
-    def variable(given: Any) -> Variable:
-        kind, declared = _KINDS[given.type], given.declaredType
-        start = given.start in ("true", "1") if kind is bool else kind(given.start or kind())
-        unit = given.unit or (declared and declared.unit) or ""
-        limits = float(given.min or -math.inf), float(given.max or math.inf)
-        return Variable(given.name, _ROLES.get(given.causality, "local"), unit, "", start, *limits)
-
-    return {given.name: variable(given) for given in description.modelVariables}
 
 
 class FmuUnit(Unit):
@@ -74,47 +30,28 @@ class FmuUnit(Unit):
         self._readers: dict[tuple[str, ...], tuple[Array, Action]] = {}
         self._functions: dict[str, Callable[..., int]] = {}
         with ExitStack() as cleanup:
-            if archive:
-                folder = unpack(archive, cleanup)
-                self._description = _read_description(archive, folder)
-                self.variables = _variables(self._description)
-            else:
-                folder, self._description, self.variables = _built(name)
-            self._references = {given.name: given.valueReference for given in self._description.modelVariables}
-            self._instantiate(folder, cleanup, unload=archive is not None)
+            library = Library(unpack(archive, cleanup), archive) if archive else built_in(name)
+            self._slave, self._description, self.variables = library.slave, library.description, library.variables
+            self._references, self.resources = library.references, library.folder / "resources"
+            if archive and not library.in_python:
+                cleanup.callback(library.slave.freeLibrary)
+            self._instantiate(library.in_python, cleanup)
             self._cleanup = cleanup.pop_all()
         self._do_step, self._time, self._span = self._function("fmi2DoStep"), ctypes.c_double(), ctypes.c_double()
 
-    def _instantiate(self, folder: Path, cleanup: ExitStack, unload: bool) -> None:
-        description, tool = self._description, self._description.generationTool or ""
-        try:
-            self._slave = slave = fmi2.FMU2Slave(
-                guid=description.guid,
-                unzipDirectory=str(folder),
-                modelIdentifier=description.coSimulation.modelIdentifier,
-            )
-        except Exception as error:  # fmpy raises no narrower one
-            raise SingletrackError(
-                f"{self.name} has no binary that runs on this platform ({fmpy.platform}): {error}"
-            ) from None
+    def _instantiate(self, in_python: bool, cleanup: ExitStack) -> None:
         self._callbacks = fmi2.defaultCallbacks  # which can format other makers' messages, and prints them
-        if "singletrack" in tool:
+        if "singletrack" in (self._description.generationTool or ""):
             messages = self._messages
             self._callbacks = fmi2.fmi2CallbackFunctions(
                 fmi2.fmi2CallbackLoggerTYPE(lambda *arguments: messages.append(arguments[-1].decode(errors="replace"))),
                 fmi2.defaultCallbacks.allocateMemory,
                 fmi2.defaultCallbacks.freeMemory,
             )
-        self.resources = folder / "resources"
-        resources = self.resources.as_uri()
-        if in_python := "PythonFMU" in tool:
-            resources = f"file:///{self.resources.as_posix()}"  # it does not decode percent escapes
-            # Left to the library's own destructor, this reads freed memory when the process ends.
-            atexit.register(getattr(slave.dll, "finalizePythonInterpreter", lambda: None))
-        elif unload:
-            cleanup.callback(slave.freeLibrary)
-        component = slave.fmi2Instantiate(
-            self.name.encode(), fmi2.fmi2CoSimulation, description.guid.encode(), resources.encode(),
+        # pythonfmu does not decode percent escapes.
+        resources = f"file:///{self.resources.as_posix()}" if in_python else self.resources.as_uri()
+        component = self._slave.fmi2Instantiate(
+            self.name.encode(), fmi2.fmi2CoSimulation, self._description.guid.encode(), resources.encode(),
             ctypes.byref(self._callbacks), False, in_python,
         )  # fmt: skip
         if not component:
@@ -227,16 +164,3 @@ class FmuUnit(Unit):
             self._function("fmi2Terminate")(self._component)
         self._cleanup.close()
         self._running, self._component.value = False, None  # so that a later call fails instead of crashing
-
-
-def _read_description(archive: Path, folder: Path) -> Any:
-    try:
-        description = fmpy.read_model_description(folder, validate=False)
-    except Exception as error:  # fmpy raises no narrower one
-        raise SingletrackError(f"{archive} has no readable modelDescription.xml: {error}") from None
-    if description.fmiVersion != "2.0" or not description.coSimulation:
-        kind = "co-simulation" if description.coSimulation else "model-exchange"
-        raise SingletrackError(
-            f"{archive} is an FMI {description.fmiVersion} {kind} FMU; FMI 2.0 co-simulation is needed"
-        )
-    return description

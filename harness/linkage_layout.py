@@ -88,7 +88,8 @@ def _loop(links: Mapping[str, list[str]], refuse: Any) -> tuple[list[str], list[
     odd = [f"{link} has {len(own)}" for link, own in reversed(pivots.items()) if len(own) != expected]
     if freedom != 1:
         raise refuse(
-            f"has {freedom} degrees of freedom at zero travel instead of 1; of pivots, {', '.join(odd) or 'each link has 2'}"
+            f"has {freedom} degrees of freedom at zero travel instead of 1; "
+            f"of pivots, {', '.join(odd) or 'each link has 2'}"
         )
     if len(links) not in (2, 4):
         raise refuse(f"has {len(links)} links; a single pivot (2 with the frame) and a four-bar (4) are supported")

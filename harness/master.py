@@ -92,7 +92,7 @@ class Master:
 
     def times(self, count: int) -> Array:
         """Of the next steps. They are multiples of the step, rounded so that they print as such."""
-        return np.round(self._start_time + (self.count + np.arange(count)) * self.step, 10)
+        return (self._start_time + np.arange(self.count, self.count + count, dtype=float) * self.step).round(10)
 
     def start(self, changes: Mapping[str, Mapping[str, Value]] | None = None) -> None:
         """Starts every unit afresh at the present time, with these values on top of the system's."""

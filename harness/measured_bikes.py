@@ -79,7 +79,7 @@ def _text_entries(path: Path) -> list[tuple[str, str, str]]:
     """A line with no `=` is a title or a remark."""
     lines = enumerate(read_text(path).splitlines(), 1)
     return [
-        (f"{path}, line {n}", *match.group(1, 2)) for n, line in lines if (match := _ASSIGNMENT.fullmatch(line[:500]))
+        (f"{path}, line {n}", match[1], match[2]) for n, line in lines if (match := _ASSIGNMENT.fullmatch(line[:500]))
     ]
 
 

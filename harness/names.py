@@ -18,7 +18,7 @@ def suggestion(name: str, known: Iterable[str], cutoff: float = 0.5) -> str:
 
 def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested tables as dotted names."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat

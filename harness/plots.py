@@ -93,7 +93,7 @@ def stability_figure(result: Stability, title: str) -> Figure:
 
 def linkage_figure(linkage: "Linkage", title: str) -> Figure:
     figure = Figure((15, 8), layout="constrained")
-    rows = [["drawing", "path", "leverage"], ["drawing", "rate", "anti"], ["drawing", "force", "kickback"]]
+    rows: Any = [["drawing", "path", "leverage"], ["drawing", "rate", "anti"], ["drawing", "force", "kickback"]]
     axes: Any = figure.subplot_mosaic(rows, width_ratios=(2.2, 1, 1))
     _draw_mechanism(axes["drawing"], linkage)
     axes["drawing"].set_title(f"{title}: extended, and faintly at full travel", parse_math=False)

@@ -1,7 +1,7 @@
 """Results on disk, with all that it takes to show or repeat them.
 
-Beside `ride.csv` go `ride.csv.toml`, a bike file with every parameter and a `[recording]` table, and, if the ride had them,
-its grid and its path as `ride.csv.grid` and `ride.csv.path`.
+Beside `ride.csv` go `ride.csv.toml`, a bike file with every parameter and a `[recording]` table, and, if the ride
+had them, its grid and its path as `ride.csv.grid` and `ride.csv.path`.
 """
 
 import shutil

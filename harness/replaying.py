@@ -18,7 +18,7 @@ from singletrack.model.bicycle_variables import OUTPUTS
 from singletrack.model.errors import SingletrackError
 
 FRAME_RATE = 25
-_FORMATS = {
+_FORMATS: dict[str, dict[str, Any]] = {
     ".mp4": {"codec": "libx264", "quality": 7},
     ".gif": {
         "codec": "gif",

@@ -6,6 +6,8 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from singletrack.fmu.cache import cached
 from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.names import checked
@@ -49,4 +51,5 @@ def _designed(bike: tuple[tuple[str, Value], ...], step: float) -> tuple[Mapping
         def model_at(speed: float, rolling: bool) -> StateSpace:
             return (linearise(no_slip_rig, no_slip, speed) if rolling else linearise(true_rig, true, speed)).lateral
 
-        return design(true, model_at, step)
+        with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+            return design(true, model_at, step)

@@ -24,8 +24,6 @@ def parsed(schema: type[Parsed], table: Mapping[str, Any], place: str) -> Parsed
     try:
         return schema.model_validate(table)
     except pydantic.ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))}: {'unknown key' if fault['type'] == 'extra_forbidden' else fault['msg']}"
-            for fault in error.errors()
-        ]
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
+        faults = [fault.replace("Extra inputs are not permitted", "unknown key") for fault in faults]
         raise SingletrackError(f"{place}: {'; '.join(faults[:3])}") from None

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Unpack
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from singletrack.harness import summary
 from singletrack.harness.csv_writing import csv_line
@@ -102,7 +101,11 @@ def _points(vary: Mapping[str, Range | Sequence[Any]], samples: int | None, seed
     random = np.random.default_rng(abs(seed))
 
     def draw(axis: Any) -> Any:
-        return random.uniform(*sorted(axis[:2])) if isinstance(axis, Range) else axis[random.integers(len(axis))]
+        return (
+            random.uniform(min(axis[:2]), max(axis[:2]))
+            if isinstance(axis, Range)
+            else axis[random.integers(len(axis))]
+        )
 
     values: Iterable[Any] = itertools.product(*axes) if samples is None else (map(draw, axes) for _ in range(count))
     return count, (dict(zip(vary, point, strict=True)) for point in values)
@@ -131,7 +134,6 @@ def _cores() -> int:
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the sweep
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threadpool_limits(1)
 
 
 def _in_order(points: Iterator[Row], submit: Callable[[Row], Any], ahead: int, pending: deque[tuple[Row, Any]]) -> Any:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from singletrack.harness.controllers import check_units, open_controller, wire_controller
-from singletrack.harness.fmu_unit import FmuUnit, unpack
+from singletrack.harness.fmu_unit import FmuUnit
+from singletrack.harness.libraries import unpack
 from singletrack.harness.master import System
 from singletrack.harness.names import checked, flattened, suggestion
 from singletrack.harness.riders import rider_values

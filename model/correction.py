@@ -46,7 +46,9 @@ def corrected(state: Mapping[str, Scalar]) -> tuple[dict[str, Scalar], Scalar]:
         for contact in contacts:
             _check_single_contact(contact)
             # Rolling has no solution left once a wheel lies flat, or leans until it is no rounder than the ground.
-            assign(margin, smaller(margin, smaller(contact.touch.camber_cosine, contact.clearance) - LEAST_CLEARANCE / 2))
+            assign(
+                margin, smaller(margin, smaller(contact.touch.camber_cosine, contact.clearance) - LEAST_CLEARANCE / 2)
+            )
         for name, change in _projection(rigid, contacts).items():
             assign(result[name], state[name] + change)
     return result, margin

@@ -142,7 +142,7 @@ def _piece(node: Scalar, curve: Scalar) -> Scalar:
 def _upper_terms(known: list[Scalar]) -> Vector:
     """The terms that take a quintic from its first three at one node to those at the next."""
     along, upper = Dummy(), sympy.symbols("upper3:6", cls=Dummy)
-    quintic = sum(term * along**power for power, term in enumerate([*known[:3], *upper]))
+    quintic = sympy.Add(*(term * along**power for power, term in enumerate([*known[:3], *upper])))
     end = sympy.nsimplify(SPACING)
     conditions = [quintic.diff(along, n).subs(along, end) - known[3 + n] * sympy.factorial(n) for n in range(3)]
     matrix, mismatch = sympy.linear_eq_to_matrix(conditions, upper)

@@ -49,7 +49,7 @@ def _poses(bicycle: Bicycle) -> dict[str, Scalar]:
         bicycle.rear_wheel: turned(swung, Y, x.rear_wheel.angle),
         bicycle.front_wheel: turned(steered, Y, x.front_wheel.angle),
     }
-    values = {}
+    values: dict[str, Scalar] = {}
     for body, attitude in attitudes.items():
         values |= _parts(f"{body.name}.", bicycle.placement.to_world(body.centre))
         values |= _parts(f"{body.name}.q", attitude, "wxyz")
@@ -96,7 +96,7 @@ def _speed(motion: Motion) -> Scalar:
 
 
 def _ground(motion: Motion) -> dict[str, Scalar]:
-    values, to_world = {}, motion.bicycle.placement.turned_to_world
+    values, to_world = dict[str, Scalar](), motion.bicycle.placement.turned_to_world
     for number, (contact, tyre) in enumerate(zip(motion.contacts, motion.tyres, strict=True)):
         rigid = motion.multipliers[3 * number : 3 * number + 3, 0]
         contact.body.apply(contact.load(rigid))  # for the reactions

@@ -29,7 +29,7 @@ def design(
 
     `model_at(speed, no_slip)` is the bicycle's lateral state space.
     """
-    values, unstable = {}, []
+    values, unstable = dict[str, float](), []
     for node, speed in enumerate(SPEEDS):
         no_slip, true = (_Sampled(model_at(speed, no_slip), step) for no_slip in (True, False))
         (path, path_holds), (turn, turn_holds) = (_feedback(no_slip, true, first) for first in (0, 1))

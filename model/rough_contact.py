@@ -97,7 +97,8 @@ def footprint(shape: Vector, hub: Vector, axle: Vector, lie: Vector, slack: Scal
     """`lie` is the normal of the land. `deepest` also sees ground that is up to `slack` away from the tyre."""
     rim = _Rim(shape, hub, axle, lie)
     total = Footprint(
-        *(mutable(name, zeros(3, 1)) for name in ("force", "moment")),
+        mutable("force", zeros(3, 1)),
+        mutable("moment", zeros(3, 1)),
         mutable("energy"),
         mutable("deepest", -rim.radius),
         mutable("offset", zeros(3, 1)),

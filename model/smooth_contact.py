@@ -49,7 +49,9 @@ def tangent_contact(shape: Vector, hub: Vector, axle: Vector, guess: Vector) -> 
         assign(clearance, mean - sqrt(larger(mean**2 - determinant, 0)))
         # Near a double contact Newton's step has no bound, so the slope is then simply taken as it is found.
         trust = let("trust", choose(clearance > choose(IDEAL, LEAST_CLEARANCE / 4, 0.3), 1, 0))
-        inverse = let("inverse", jacobian.adjugate() * let("scale", choose(trust > 0, 1 / determinant, 0)) + eye(2) * (1 - trust))
+        inverse = let(
+            "inverse", jacobian.adjugate() * let("scale", choose(trust > 0, 1 / determinant, 0)) + eye(2) * (1 - trust)
+        )
         # A deflected tyre touches where the normal through its point meets the ground, not straight above it.
         sunk = let("sunk", -smaller((probe[2] - ground.height) * normal[2], 0) * normal[:2, 0])
         change = let("change", inverse * let("mismatch", ground.slope + ground.curvature * sunk - slope))

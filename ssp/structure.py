@@ -25,7 +25,7 @@ _UNSUPPORTED = {
     "ssd:Component[not(@source)]": "a Component with no source",
     "ssd:Component[@implementation = 'ModelExchange']": "a ModelExchange Component",
     "ssd:Connection[not(@startElement) or not(@endElement)]": "a Connection to the System's own connectors",
-    "ssd:ParameterBinding[@type != 'application/x-ssp-parameter-set']": "a ParameterBinding that is not a parameter set",
+    "ssd:ParameterBinding[@type != 'application/x-ssp-parameter-set']": "a ParameterBinding of another type",
     "ssd:ParameterBinding[@sourceBase = 'component']": "a ParameterBinding with sourceBase component",
 }
 
@@ -81,12 +81,8 @@ def read_structure(path: Path, place: str) -> Structure:
     root = parse(path, place)
     for pattern, what in _UNSUPPORTED.items():
         for element in root.xpath(f"//{pattern}", namespaces=NAMESPACES):
-            tag = etree.QName(element).localname
-            raise SingletrackError(
-                f"{place}, line {element.sourceline}: {what} is not supported ({tag} {element.get('name', '')})".replace(
-                    " )", ")"
-                )
-            )
+            named = f"{etree.QName(element).localname} {element.get('name', '')}".strip()
+            raise SingletrackError(f"{place}, line {element.sourceline}: {what} is not supported ({named})")
     for fault in schema_faults(root):
         raise SingletrackError(f"{place} is not valid SSP 1.0, {fault}")
 

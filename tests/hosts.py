@@ -13,6 +13,7 @@ from pathlib import Path
 
 import fmpy
 import numpy as np
+
 from singletrack.fmu.compiler import package_folder
 from singletrack.harness import build, simulate
 
@@ -81,7 +82,11 @@ def in_c_loader(file, folder, launcher=(), compiler=(), environment=None):
     compiler = compiler or [package_folder("ziglang") / "zig", "cc"]
     source, loader = Path(__file__).parent / "fmu" / "loader.c", folder / "loader.exe"
     subprocess.run([*compiler, f"-I{package_folder('fmpy') / 'c-code'}", source, "-o", loader], check=True)
-    library = folder / "binaries" / (f"win64/bicycle.dll" if windows else f"{fmpy.platform}/bicycle{fmpy.sharedLibraryExtension}")
+    library = (
+        folder
+        / "binaries"
+        / ("win64/bicycle.dll" if windows else f"{fmpy.platform}/bicycle{fmpy.sharedLibraryExtension}")
+    )
     resources = (folder / "resources").as_uri().replace("file://", "file:///Z:" if windows else "file://")
     references = {variable.name: str(variable.valueReference) for variable in description.modelVariables}
     wanted = [word for name in WATCHED for word in ("get", references[name])]
@@ -119,9 +124,14 @@ def in_omsimulator(program, file):
     with tempfile.TemporaryDirectory() as folder:
         options = [f"--stopTime={SECONDS}", "--stepSize=0.01", "--resultFile=rows.csv", "--mode=cs"]
         subprocess.run([program, *options, file], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        header, *lines = (line.replace('"', "").split(",") for line in Path(folder, "rows.csv").read_text().splitlines())
+        header, *lines = (
+            line.replace('"', "").split(",") for line in Path(folder, "rows.csv").read_text().splitlines()
+        )
     table = np.array([line for line in lines if len(line) == len(header)], float)
-    columns = [next(n for n, column in enumerate(header) if column.endswith(f".{name}") and ".rider." not in column) for name in WATCHED]
+    columns = [
+        next(n for n, column in enumerate(header) if column.endswith(f".{name}") and ".rider." not in column)
+        for name in WATCHED
+    ]
     return np.array([table[np.abs(table[:, 0] - second).argmin(), columns] for second in range(1, SECONDS + 1)])
 
 

@@ -10,10 +10,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from support import BODIES, WHEELS
+
 from singletrack.harness import SingletrackError
 from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.setups import resolve
-from support import BODIES, WHEELS
 
 REFUSALS = ("curves more tightly", "curve more tightly", "no settled start")
 """What a valid bicycle may still be told."""
@@ -69,14 +70,23 @@ def random_bicycle(random):
     for name, most in {"geometry.trail": 2, "geometry.steer_axis_tilt": 1.4, "front_wheel.radius": 1.2}.items():
         p[name] *= scale(most)
     for unit in ("fork", "shock"):
-        p |= {f"{unit}.locked": bool(random.random() < 0.2), f"{unit}.progression": random.choice([0, random.uniform(0, 0.8)])}
+        p |= {
+            f"{unit}.locked": bool(random.random() < 0.2),
+            f"{unit}.progression": random.choice([0, random.uniform(0, 0.8)]),
+        }
         p[f"{unit}.stiffness"] *= scale(3)
         p[f"{unit}.preload"] = random.choice([0, random.uniform(0, 0.03)])
         for way in ("compression", "rebound"):
             p[f"{unit}.{way}_damping"] *= scale(10) * (random.random() > 0.2)
             p[f"{unit}.high_speed_{way}"] = scale(3)
     for wheel in WHEELS:
-        for name in ("radial_stiffness", "slip_stiffness", "cornering_stiffness", "relaxation_length", "carcass_damping"):
+        for name in (
+            "radial_stiffness",
+            "slip_stiffness",
+            "cornering_stiffness",
+            "relaxation_length",
+            "carcass_damping",
+        ):
             p[f"{wheel}.{name}"] *= scale(4)
         for name in ("radial_damping", "camber_stiffness", "pneumatic_trail", "twisting_torque", "rolling_resistance"):
             p[f"{wheel}.{name}"] *= scale(3) * (random.random() > 0.3)
@@ -89,7 +99,10 @@ def random_bicycle(random):
             p[f"terrain.amplitude_{axis}"] = random.uniform(0, 0.25) / wavenumber
             p[f"terrain.slope_{axis}"] = random.uniform(-0.2, 0.2)
     p["terrain.friction"] = random.uniform(0, 1.5)
-    p |= {f"initial.{name}": random.normal(0, spread) for name, spread in (("roll", 0.15), ("steer", 0.1), ("roll_rate", 0.5), ("yaw", 0.5))}
+    p |= {
+        f"initial.{name}": random.normal(0, spread)
+        for name, spread in (("roll", 0.15), ("steer", 0.1), ("roll_rate", 0.5), ("yaw", 0.5))
+    }
     p["initial.speed"] = random.choice([0, random.uniform(-3, 15), random.uniform(3, 10)])
     p["initial.height"] = random.uniform(0, 1) * (not ideal and random.random() < 0.2)
     return p
@@ -109,7 +122,10 @@ def energy_surplus(seed, duration=2.5):
     """
     random = np.random.default_rng(seed)
     p, everything = random_bicycle(random), random.random() < 0.25
-    mass, gear = sum(p[f"{body}.mass"] for body in BODIES), p["drivetrain.chainring_radius"] / p["drivetrain.sprocket_radius"]
+    mass, gear = (
+        sum(p[f"{body}.mass"] for body in BODIES),
+        p["drivetrain.chainring_radius"] / p["drivetrain.sprocket_radius"],
+    )
     with FmuUnit("bicycle") as unit:
         outputs = tuple(unit.names("output"))
 
@@ -154,6 +170,11 @@ if __name__ == "__main__":
         surpluses[seed] = energy_surplus(seed)
         slowest = max(slowest, (time.perf_counter() - start, seed)) if seed > first + 20 else slowest
     ridden = {seed: surplus for seed, surplus in surpluses.items() if surplus is not None}
-    print(f"{len(ridden)} ridden, {count - len(ridden)} refused; the slowest took {slowest[0]:.2f} s (seed {slowest[1]})")
-    print("Greatest surpluses, as shares of the tolerance:", [(s, round(ridden[s], 2)) for s in sorted(ridden, key=ridden.get)[-8:]])
+    print(
+        f"{len(ridden)} ridden, {count - len(ridden)} refused; the slowest took {slowest[0]:.2f} s (seed {slowest[1]})"
+    )
+    print(
+        "Greatest surpluses, as shares of the tolerance:",
+        [(s, round(ridden[s], 2)) for s in sorted(ridden, key=ridden.get)[-8:]],
+    )
     sys.exit(max(ridden.values()) >= 1)

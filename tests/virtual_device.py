@@ -9,7 +9,9 @@ from singletrack.fmu.gamepad import Device
 class VirtualDevice:
     def __init__(self, axes, gamepad=False):
         Device()  # starts SDL as the joystick unit does
-        library = next(line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "libSDL2-2" in line)
+        library = next(
+            line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "libSDL2-2" in line
+        )
         self._sdl = sdl = ctypes.CDLL(library)
         sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
         self._index = sdl.SDL_JoystickAttachVirtual(int(gamepad), axes, 15 * gamepad, 0)

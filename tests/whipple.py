@@ -10,16 +10,28 @@ def _moments(p, letter, x=None, z=None):
     """Mass, and first and second moments about the rear contact: m, mx, mz, Ixx, Ixz, Izz."""
     m, xx = p[f"m{letter}"], p[f"I{letter}xx"]
     x, z = (p[f"x{letter}"], p[f"z{letter}"]) if x is None else (x, z)
-    return np.array([m, m * x, m * z, xx + m * z * z, p.get(f"I{letter}xz", 0) - m * x * z, p.get(f"I{letter}zz", xx) + m * x * x])
+    return np.array(
+        [m, m * x, m * z, xx + m * z * z, p.get(f"I{letter}xz", 0) - m * x * z, p.get(f"I{letter}zz", xx) + m * x * x]
+    )
 
 
 def with_rider(bike, rider):
     m, mx, mz, xx, xz, zz = _moments(bike, "B") + _moments(rider, "B")
-    return bike | {"mB": m, "xB": mx / m, "zB": mz / m, "IBxx": xx - mz**2 / m, "IBxz": xz + mx * mz / m, "IBzz": zz - mx**2 / m}
+    return bike | {
+        "mB": m,
+        "xB": mx / m,
+        "zB": mz / m,
+        "IBxx": xx - mz**2 / m,
+        "IBxz": xz + mx * mz / m,
+        "IBzz": zz - mx**2 / m,
+    }
 
 
 def self_stable(parameters):
-    p, front = SimpleNamespace(**parameters), _moments(parameters, "H") + _moments(parameters, "F", parameters["w"], -parameters["rF"])
+    p, front = (
+        SimpleNamespace(**parameters),
+        _moments(parameters, "H") + _moments(parameters, "F", parameters["w"], -parameters["rF"]),
+    )
     _, mx, mz, xx, xz, zz = front + _moments(parameters, "B") + _moments(parameters, "R", 0, -p.rR)
     sine, cosine, foot = np.sin(p.lam), np.cos(p.lam), p.w + p.c
     # The front assembly about the steer axis, which meets the ground at `foot`.
@@ -36,7 +48,10 @@ def self_stable(parameters):
     gravity = np.array([[mz, -static], [-static, -static * sine]])
     centrifugal = np.array([[0, spin - mz], [0, static + front_spin * sine]]) * cosine / p.w
     damping = np.array(
-        [[0, gyroscopic + xz * cosine / p.w - ratio * mz], [-gyroscopic, (with_yaw + ratio * zz) * cosine / p.w + ratio * static]]
+        [
+            [0, gyroscopic + xz * cosine / p.w - ratio * mz],
+            [-gyroscopic, (with_yaw + ratio * zz) * cosine / p.w + ratio * static],
+        ]
     )
 
     def growth(speed):

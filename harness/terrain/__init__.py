@@ -29,7 +29,7 @@ def add_terrain(layers: Layers, terrain: str | Path) -> None:
         _add_grid(layers, path, _fingerprint(path), lambda: read_grid(path))
     else:
         recipe = {key.lower(): value for key, value in read_toml(path).items()}
-        values = {key: recipe.pop(key) for key in ("terrain", "initial") if key in recipe}
+        values: dict[str, object] = {key: recipe.pop(key) for key in ("terrain", "initial") if key in recipe}
         layers.add(values, str(path), path.parent)
         if recipe:
             _add_recipe(layers, path, recipe)

@@ -96,7 +96,9 @@ class Grid:
 
         tiles = np.array([np.stack(bounds(first), -1) for first in range(0, len(self.bordered), tile[1])])
         # The spline feels nodes up to two cells away. A tile at the seam of a repeating grid may be short.
-        reach = [math.ceil((TILE_REACH / cell + 2) / n) + 2 * self.repeats for cell, n in zip(self.cell, tile, strict=True)]
+        reach = [
+            math.ceil((TILE_REACH / cell + 2) / n) + 2 * self.repeats for cell, n in zip(self.cell, tile, strict=True)
+        ]
         size = (2 * reach[1] + 1, 2 * reach[0] + 1, 1)
         return maximum_filter(tiles, size, mode="wrap" if self.repeats else "nearest")
 
@@ -133,10 +135,11 @@ class Ground:
     def _spline(self, x: Any, y: Any, layer: int) -> Any:
         if not (grid := self.header):
             return 0.0
-        nodes = np.asarray(self._table[layer : layer + int(grid.rows * grid.columns)]).reshape(int(grid.rows), -1)
+        nodes = np.asarray(self._table[layer:])
         column, across = self._cell((x - grid.origin_x) / grid.cell_x, grid.columns, grid.repeats)
         row, along = self._cell((y - grid.origin_y) / grid.cell_y, grid.rows, grid.repeats)
-        return sum(along[j] * sum(across[i] * nodes[row + j, column + i] for i in range(4)) for j in range(4))
+        corner, stride = row * int(grid.columns) + column, int(grid.columns)
+        return sum(along[j] * sum(across[i] * nodes[j * stride + i :].take(corner) for i in range(4)) for j in range(4))
 
     @staticmethod
     def _cell(position: Any, count: float, repeats: bool) -> tuple[Any, list[Any]]:

@@ -48,8 +48,10 @@ def make_grid(table: Mapping[str, Any], path: Path, friction: float) -> Grid:
     endless = not (extent.file or extent.x or extent.y or recipe.feature)
     grid.repeats = endless if extent.repeat is None else extent.repeat
     random = np.random.default_rng(extent.seed)
-    for texture in filter(None, (recipe.roughness, recipe.cobbles)):
-        grid.heights[:] += texture.heights(grid, random)
+    if recipe.roughness:
+        grid.heights[:] += recipe.roughness.heights(grid, random)
+    if recipe.cobbles:
+        grid.heights[:] += recipe.cobbles.heights(grid, random)
     x, y = grid.coordinates()
     for number, feature in enumerate(recipe.feature):
         if not x.min() <= feature.x <= x.max() or (len(y) > 1 and not y.min() <= feature.y <= y.max()):
@@ -78,7 +80,7 @@ def _level(recipe: Recipe, path: Path) -> Grid:
     columns, rows = (math.ceil((high - low) / cell - 1e-6) + 1 for low, high in spans)
     if rows * columns > MOST_GENERATED_NODES:
         raise SingletrackError(
-            f"{path}: {columns} × {rows} nodes are more than the limit of {MOST_GENERATED_NODES:,} for generated ground; "
-            "give a larger grid.cell, or a smaller grid.x and grid.y"
+            f"{path}: {columns} × {rows} nodes are more than the limit of {MOST_GENERATED_NODES:,} "
+            "for generated ground; give a larger grid.cell, or a smaller grid.x and grid.y"
         )
     return Grid.level(rows, columns, (float(spans[0][0]), float(spans[1][0])), (cell, cell), str(path))

@@ -35,7 +35,8 @@ def check_view(camera: str, screenshot: str | Path | None, on_screen: bool) -> N
     probe = subprocess.run([sys.executable, "-P", "-c", _PROBE], capture_output=True, text=True, errors="replace")
     if probe.returncode or not probe.stdout.strip():
         raise SingletrackError(
-            f"OpenGL is not available. Install a graphics driver; on Debian or Ubuntu: apt install libgl1 libegl1 libgl1-mesa-dri. {_INSTEAD}"
+            "OpenGL is not available. Install a graphics driver; on Debian or Ubuntu: "
+            f"apt install libgl1 libegl1 libgl1-mesa-dri. {_INSTEAD}"
         )
     if on_screen and any(
         name in probe.stdout for name in ("EGL", "OSOpenGL")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def _vector(x: float, y: float, z: float) -> Array:
 def _joint(start: Array, end: Array, length: float, towards: Array) -> Array:
     """The knee or elbow between two bones of this length."""
     span = end - start
-    squared = span @ span
+    squared = float(span @ span)
     bend = towards - span * (towards @ span) / squared
     return np.asarray((start + end) / 2 + bend * math.sqrt(max(length**2 - squared / 4, 1e-4) / (bend @ bend)))
 
@@ -192,12 +193,13 @@ class Figure:
         ring, sprocket = self._p["drivetrain.chainring_radius"], self._p["drivetrain.sprocket_radius"]
         for side in _SIDES:
             yield self._tube("frame", bracket, self._pedal(side), 0.011, STEEL, 0.085 * side)
-            yield Capsule(*(self.at("frame", self._pedal(side), out * side) for out in (0.085, 0.17)), 0.012, BLACK)  # type: ignore[call-arg]
+            inner, outer = (self.at("frame", self._pedal(side), out * side) for out in (0.085, 0.17))
+            yield Capsule(inner, outer, 0.012, BLACK)
             if self._p["drivetrain.chain"]:
                 rear = self.at("swingarm", self._centres["rear_wheel"] + up * sprocket * side, -0.045)
                 yield Capsule(self.at("frame", bracket + up * ring * side, -0.055), rear, 0.005, STEEL)
         teeth = [bracket + ring * _vector(math.cos(a), 0, math.sin(a)) for a in np.linspace(0, 2 * math.pi, 9)]
-        yield from (self._tube("frame", a, b, 0.007, BLACK, -0.055) for a, b in zip(teeth, teeth[1:], strict=False))
+        yield from (self._tube("frame", a, b, 0.007, BLACK, -0.055) for a, b in pairwise(teeth))
 
     def _limbs(self) -> Iterator[Capsule]:
         forward, left, up = (self.axis("frame", number) for number in range(3))

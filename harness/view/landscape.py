@@ -20,10 +20,12 @@ _GRAIN_SIZE = 8.0
 """The side of the pattern that gives a sense of speed, in metres."""
 _TREE_SPACING = 14.0
 _MOST_TEXELS = 3_000_000
+_Placed = tuple[Any, tuple[float, float], tuple[float, float]]
+"""A texture, and the corner and size of the ground that it covers."""
 
 
 class Landscape:
-    def __init__(self, plotter: Any, ground: Ground, path: Array | None, start: Array) -> None:
+    def __init__(self, plotter: Any, ground: Ground, path: Array | None, start: Array, smooth: bool) -> None:
         """Trees keep clear of the `path`, or else of the line through `start`, which is x, y and a heading."""
         self._ground, grid = ground, ground.header
         finest = (
@@ -41,9 +43,10 @@ class Landscape:
         self._colour = STONE if grid and grid.repeats else GRASS
         self._worn = bool(path is not None and grid and not grid.repeats)
 
-        self._textures = {"grain": (_texture(_grain(), repeats=True), (0.0, 0.0), (_GRAIN_SIZE, _GRAIN_SIZE))}
+        grain = _texture(_grain(), repeats=True, smooth=smooth)
+        self._textures: dict[str, _Placed] = {"grain": (grain, (0.0, 0.0), (_GRAIN_SIZE, _GRAIN_SIZE))}
         if grid:
-            self._textures["relief"] = self._relief()
+            self._textures["relief"] = self._relief(smooth)
         for layer in self._layers:
             for name, (texture, _, _) in self._textures.items():
                 layer.actor.GetProperty().SetTexture(name, texture)
@@ -65,7 +68,7 @@ class Landscape:
             self._draw_sky(x, y)
 
     def colour_at(self, x: float, y: float) -> Array:
-        return EARTH if self._worn and self._clearing.query((x, y))[0] < 1.3 else self._colour
+        return np.asarray(EARTH if self._worn and self._clearing.query((x, y))[0] < 1.3 else self._colour)
 
     def _draw_square(self, layer: Layer, cell: float, corner: tuple[int, ...], inner: tuple[int, ...] | None) -> None:
         x, y = (corner[0] + np.arange(CELLS + 1))[None] * cell, (corner[1] + np.arange(CELLS + 1))[:, None] * cell
@@ -84,7 +87,7 @@ class Landscape:
         for name, (_, origin, size) in self._textures.items():
             layer.mesh.point_data.set_array(((points[:, :2] - origin) / size).astype(np.float32), f"{name}_place")
 
-    def _relief(self) -> tuple[Any, tuple[float, ...], tuple[float, ...]]:
+    def _relief(self, smooth: bool) -> _Placed:
         """The whole grid, shaded, with its ice, and with a trail worn along the path."""
         grid = self._ground.header
         assert grid
@@ -107,7 +110,8 @@ class Landscape:
         if grid.has_friction:
             colours += (ICE - colours) * np.clip(1.3 - 1.3 * self._ground.friction_share(x, y), 0, 1)[..., None]
         shade = _hillshade(_normals(relief, size[0] / counts[0], size[1] / counts[1]))
-        return _texture(colours * shade[..., None], bool(grid.repeats)), origin, size
+        coarse_texels = size[0] / counts[0] > 0.05
+        return _texture(colours * shade[..., None], bool(grid.repeats), smooth or coarse_texels), origin, size
 
     def _draw_trees(self, column: int, row: int) -> None:
         """Scenery only. Each plot's tree follows from the plot's number, so it is there again on the way back."""
@@ -134,9 +138,13 @@ class Landscape:
     def _draw_sky(self, x: float, y: float) -> None:
         """A dome that deepens from the haze, which is the window's background, to blue."""
         rise, around = np.array([0.02, 0.2, 0.6, np.pi / 2])[:, None], np.linspace(0, 2 * np.pi, 13)
-        dome = np.stack(np.broadcast_arrays(np.cos(rise) * np.cos(around), np.cos(rise) * np.sin(around), np.sin(rise)), -1)
+        dome = np.stack(
+            np.broadcast_arrays(np.cos(rise) * np.cos(around), np.cos(rise) * np.sin(around), np.sin(rise)), -1
+        )
         colours = np.repeat([np.multiply(HAZE, 255), (150, 192, 238), (96, 152, 226), (80, 136, 216)], len(around), 0)
-        self._sky.show((300 * dome + (x, y, self._ground.height(x, y))).reshape(-1, 3), colours, quads(1, *dome.shape[:2]))
+        self._sky.show(
+            (300 * dome + (x, y, self._ground.height(x, y))).reshape(-1, 3), colours, quads(1, *dome.shape[:2])
+        )
 
     def _draw_line(self, x: float, y: float) -> None:
         """Dashes along the path, where no trail shows it."""
@@ -169,13 +177,16 @@ def _grain() -> Array:
     octaves = [
         ndimage.gaussian_filter(random.standard_normal((size, size)), blur, mode="wrap") for blur in (0.7, 3, 24)
     ]
-    mottle = sum(weight * octave / octave.std() for weight, octave in zip((0.04, 0.022, 0.018), octaves, strict=True))
+    mottle: Any = sum(
+        weight * octave / octave.std() for weight, octave in zip((0.04, 0.022, 0.018), octaves, strict=True)
+    )
     return np.asarray(np.repeat((235 * (1 + mottle))[..., None], 3, -1))
 
 
-def _texture(colours: NDArray[Any], repeats: bool) -> Any:
+def _texture(colours: NDArray[Any], repeats: bool, smooth: bool) -> Any:
+    """Software OpenGL reads eight texels for a smooth pixel, and one for a plain one."""
     texture = pyvista.Texture(np.clip(colours[::-1], 0, 255).astype(np.uint8))
-    texture.interpolate = texture.mipmap = True
+    texture.interpolate, texture.mipmap = smooth, True
     texture.SetMaximumAnisotropicFiltering(1)
     texture.SetWrap(texture.Repeat if repeats else texture.ClampToEdge)
     texture.SetBlendingMode(texture.VTK_TEXTURE_BLENDING_MODE_MODULATE)

@@ -1,5 +1,6 @@
 """Meshes that are shaded here and drawn unlit, which is what software OpenGL is quick at."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -47,6 +48,7 @@ def capsules(parts: Sequence[Capsule], sides: int = _SIDES) -> Surface:
     return Surface(points, normals, np.array([part.colour for part in parts], float)[:, None, None])
 
 
+@functools.lru_cache(maxsize=16)
 def quads(sheets: int, rows: int, columns: int) -> NDArray[np.int64]:
     index = np.arange(sheets * rows * columns).reshape(sheets, rows, columns)
     return np.stack([index[:, :-1, :-1], index[:, :-1, 1:], index[:, 1:, 1:], index[:, 1:, :-1]], -1).reshape(-1, 4)

@@ -17,6 +17,8 @@ GRAPH_SECONDS = 5.0
 TEXT_PERIOD = 0.15
 """Text is the dearest thing to redraw, and digits that change faster cannot be read."""
 _MARGIN = 16
+_Box = tuple[float, float, float, float]
+"""Left, bottom, width and height."""
 
 
 class _Text:
@@ -49,7 +51,7 @@ class _Shapes:
         self._mapper.SetInputData(self._mesh)
         renderer.AddViewProp(actor)
 
-    def show(self, boxes: Sequence[tuple[float, float, float, float]], line: Array | None = None) -> None:
+    def show(self, boxes: Sequence[_Box], line: Array | None = None) -> None:
         corners = [(x + w * i, y + h * j) for x, y, w, h in boxes for i, j in ((0, 0), (1, 0), (1, 1), (0, 1))]
         flat = np.concatenate([np.reshape(corners, (-1, 2)), np.empty((0, 2)) if line is None else line])
         self._mesh.points = np.column_stack([flat, np.zeros(len(flat))])
@@ -87,13 +89,18 @@ class Overlay:
     ) -> None:
         width, height = size
         if "readout" not in shown or not 0 < outputs["time"] - self._written < TEXT_PERIOD:
-            self._written = outputs["time"]
-            readout = f" {outputs['speed'] * 3.6:5.1f} km/h  roll {math.degrees(outputs['frame.roll']):+3.0f}°  {outputs['time']:6.1f} s " + f"\n {status} " * bool(status)
+            self._written, speed, roll = outputs["time"], outputs["speed"] * 3.6, math.degrees(outputs["frame.roll"])
+            readout = f" {speed:5.1f} km/h  roll {roll:+3.0f}°  {self._written:6.1f} s " + f"\n {status} " * bool(
+                status
+            )
             self._readout.show(readout if "readout" in shown else "", _MARGIN, height - _MARGIN)
         self._help.show(help_text if "help" in shown else " H: help " * bool(help_text), _MARGIN, height - 5 * _MARGIN)
         self._banner.show(banner and f" {banner} ", width / 2, height * 0.8)
 
-        panels, rules, bars, lines = [], [], [[], []], [None, None]  # type: ignore[var-annotated]
+        panels: list[_Box] = []
+        rules: list[_Box] = []
+        bars: list[list[_Box]] = [[], []]
+        lines: list[Array | None] = [None, None]
         texts = [("", 0.0, 0.0)] * len(self._labels)
         if "travel" in shown:
             panels.append((_MARGIN, _MARGIN, 120, 160))
@@ -107,7 +114,7 @@ class Overlay:
             rules += [(left + 10, _MARGIN + 10 + 60 * n, 360, 1) for n in range(3)]
             along = left + 370 + 360 * (self._history[:, 0] - outputs["time"]) / GRAPH_SECONDS
             loads = _MARGIN + 10 + 120 * np.clip(self._history[:, 1:] / self._full_load, -0.08, 1.05)
-            lines = [np.column_stack([along, load]) for load in loads.T]  # type: ignore[misc]
+            lines = [np.column_stack([along, load]) for load in loads.T]
             titles = {f"normal force, 0 to {self._full_load:g} N": 10, "rear": 275, "front": 325}
             texts[2:] = [(title, left + indent, _MARGIN + 138) for title, indent in titles.items()]
         self._panels.show(panels)

@@ -36,7 +36,7 @@ class Scene:
         self.plotter.set_background(HAZE)
         self._ground, self._figure = Ground(parameters), Figure(parameters)
         start = np.array([parameters[f"initial.{name}"] for name in ("x", "y", "yaw")])
-        self._landscape = Landscape(self.plotter, self._ground, read_path(path)[1] if path else None, start)
+        self._landscape = Landscape(self.plotter, self._ground, read_path(path)[1] if path else None, start, smooth)
         self._bicycle, self._shadow, self._arrows = (Layer(self.plotter) for _ in range(3))
         self.cameras = Cameras(self.plotter.camera, self._ground, camera)
         self.overlay = Overlay(self.plotter.renderer, parameters)

@@ -17,7 +17,7 @@ HELP = """\
  C, 1-8      camera
  P           pause
  T           slow motion
- I B F G     readout, bars, forces, graphs 
+ I B F G     readout, bars, forces, graphs
  H           this help
  Esc         quit"""
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import mujoco_peer
 import numpy as np
+
 from singletrack.harness import Bicycle, linkage, paths
 from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.riders import rider_values

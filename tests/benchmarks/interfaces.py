@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+
 from singletrack.harness import Bicycle, simulate
 
 SINGLETRACK = str(Path(sys.executable).with_name("singletrack"))
@@ -29,7 +30,10 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 def run(line, repeats=3, **environment):
     """Seconds and peak megabytes of a whole command: the best of several, so with the cache filled."""
     command = [sys.executable, "-c", MEASURE, SINGLETRACK, *line.split()]
-    seconds, memory = min(tuple(map(float, subprocess.check_output(command, env=os.environ | environment).split())) for _ in range(repeats))
+    seconds, memory = min(
+        tuple(map(float, subprocess.check_output(command, env=os.environ | environment).split()))
+        for _ in range(repeats)
+    )
     print(f"{seconds:7.2f} s {memory:5.0f} MB  singletrack {line}", flush=True)
     return seconds
 
@@ -88,7 +92,11 @@ def sweeps():
 def environment():
     import gymnasium
 
-    env, action, count = gymnasium.make("singletrack.harness.environment:singletrack/Bicycle-v0"), np.zeros(3, "f4"), 100_000
+    env, action, count = (
+        gymnasium.make("singletrack.harness.environment:singletrack/Bicycle-v0"),
+        np.zeros(3, "f4"),
+        100_000,
+    )
     env.reset(seed=0)
     start = time.perf_counter()
     for _ in range(count):

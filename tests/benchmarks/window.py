@@ -1,6 +1,6 @@
 """The window's frame rate, its hold on real time, and its memory. With software OpenGL:
 
-    xvfb-run -s "-screen 0 1400x800x24" uv run tests/benchmarks/window.py [SECONDS [TERRAIN ...]]
+xvfb-run -s "-screen 0 1400x800x24" uv run tests/benchmarks/window.py [SECONDS [TERRAIN ...]]
 """
 
 import re
@@ -20,4 +20,7 @@ for terrain in terrains:
         time.sleep(1)
     simulated, elapsed, rate = map(float, re.findall(r"\d+\.\d+", process.stdout.read()))
     early, late = memory[-round(0.9 * seconds)], memory[-3]
-    print(f"{terrain}: {rate:.1f} frames a second, {simulated / elapsed:.2%} of real time, {early:.0f} MB early and {late:.0f} MB late")
+    print(
+        f"{terrain}: {rate:.1f} frames a second, {simulated / elapsed:.2%} of real time, "
+        f"{early:.0f} MB early and {late:.0f} MB late"
+    )

@@ -10,16 +10,23 @@ from pathlib import Path
 
 import fmpy
 import pytest
+from support import SINGLETRACK
+
 from singletrack.fmu import cache
 from singletrack.fmu.c_literals import c_string
 from singletrack.harness import build
-from support import SINGLETRACK
 
 RIDER = "from singletrack.fmu import native; print(native.packed(native.RIDER, {}))"
 
 
 def in_cache(folder, *command, **more):
-    return subprocess.Popen(command, env=os.environ | {"SINGLETRACK_CACHE": str(folder), **more}, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    return subprocess.Popen(
+        command,
+        env=os.environ | {"SINGLETRACK_CACHE": str(folder), **more},
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
 
 
 def test_raced_killed_and_repeated_builds_give_the_same_bytes(tmp_path):
@@ -46,7 +53,11 @@ def test_a_damaged_entry_is_made_anew():
     with ThreadPoolExecutor(4) as pool:
         (entry,) = set(pool.map(lambda _: cache.cached("test", key, make), range(4)))
     assert len(made) == 1
-    for damage in (lambda: (entry / "file").write_text("s0und"), (entry / "file").unlink, lambda: (entry / "manifest.json").write_text("[")):
+    for damage in (
+        lambda: (entry / "file").write_text("s0und"),
+        (entry / "file").unlink,
+        lambda: (entry / "manifest.json").write_text("["),
+    ):
         damage()
         assert (cache.cached("test", key, make) / "file").read_text() == "sound"
     assert len(made) == 4
@@ -61,8 +72,16 @@ def test_a_cache_that_cannot_be_written_is_worked_around(tmp_path):
 
 
 def test_options_become_start_values_in_the_xml_and_the_binary(here):
-    subprocess.run([SINGLETRACK, "build", "--this-platform", "--bike", "benchmark", "--set", "initial.speed=6.5"], check=True)
-    assert {path.name for path in (here / "dist").iterdir()} == {"bicycle.fmu", "rider.fmu", "joystick.fmu", "ride.ssp", "autopilot.ssp"}
+    subprocess.run(
+        [SINGLETRACK, "build", "--this-platform", "--bike", "benchmark", "--set", "initial.speed=6.5"], check=True
+    )
+    assert {path.name for path in (here / "dist").iterdir()} == {
+        "bicycle.fmu",
+        "rider.fmu",
+        "joystick.fmu",
+        "ride.ssp",
+        "autopilot.ssp",
+    }
     starts = {v.name: v.start for v in fmpy.read_model_description("dist/bicycle.fmu").modelVariables}
     assert (starts["initial.speed"], starts["ideal_rolling"]) == ("6.5", "true")
     assert fmpy.simulate_fmu("dist/bicycle.fmu", stop_time=1)["speed"] == pytest.approx(6.5)

@@ -11,8 +11,9 @@ from pathlib import Path
 import hosts
 import numpy as np
 import pytest
-from singletrack.harness import build
 from support import needs, terrain_file, unavailable, within
+
+from singletrack.harness import build
 
 
 @pytest.fixture(scope="module")
@@ -49,10 +50,23 @@ def test_a_plain_c_loader_with_an_empty_environment(files, expected, tmp_path):
 
 
 def test_the_windows_binary_under_wine(files, expected, tmp_path):
-    wine, compiler = needs("wine", "it runs the Windows binary"), [needs("x86_64-w64-mingw32-gcc", "it compiles the loader")]
+    wine, compiler = (
+        needs("wine", "it runs the Windows binary"),
+        [needs("x86_64-w64-mingw32-gcc", "it compiles the loader")],
+    )
     prefix = Path(os.environ["SINGLETRACK_CACHE"]).with_name("wine")
-    environment = {"WINEPREFIX": str(prefix), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml=", "LANG": "C.UTF-8", "PATH": os.defpath}
-    within(hosts.in_c_loader(files["bicycle.fmu"], tmp_path / "hills", [wine], compiler, environment) - expected, 1e-9, "Wine")
+    environment = {
+        "WINEPREFIX": str(prefix),
+        "WINEDEBUG": "-all",
+        "WINEDLLOVERRIDES": "mscoree,mshtml=",
+        "LANG": "C.UTF-8",
+        "PATH": os.defpath,
+    }
+    within(
+        hosts.in_c_loader(files["bicycle.fmu"], tmp_path / "hills", [wine], compiler, environment) - expected,
+        1e-9,
+        "Wine",
+    )
 
     ramp = terrain_file(tmp_path, '[grid]\ncell = 0.2\n[[feature]]\nkind = "ramp"\nx = 2\nlength = 30\n')
     packed = build(tmp_path, terrain=ramp)["bicycle.fmu"]
@@ -67,5 +81,9 @@ def test_the_shipped_sources_recompile(files, expected, tmp_path):
         for name in (name for name in whole.namelist() if not name.startswith("binaries")):
             stripped.writestr(name, whole.read(name))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    subprocess.run([shutil.which("fmpy", path=path), "compile", tmp_path / "bicycle.fmu"], env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        [shutil.which("fmpy", path=path), "compile", tmp_path / "bicycle.fmu"],
+        env=os.environ | {"PATH": path},
+        check=True,
+    )
     within(hosts.in_fmpy(tmp_path / "bicycle.fmu") - expected, 1e-9, "fmpy compile")

@@ -3,8 +3,9 @@
 import sys
 
 import pytest
-from singletrack.harness.fmu_unit import FmuUnit
 from virtual_device import VirtualDevice
+
+from singletrack.harness.fmu_unit import FmuUnit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the virtual device is found through /proc")
 STICKS = [f"stick.{name}" for name in ("steer", "pedal", "lean", "front_brake", "rear_brake")]
@@ -62,7 +63,13 @@ def test_a_gamepad_works_at_once_and_its_triggers_rest(joystick, plug):
 
 def test_settings_choose_axes_dead_zones_and_gains(joystick, plug):
     device = plug(4)
-    settings = {"pedal__axis": 3, "pedal__trigger": True, "pedal__dead_zone": 0, "pedal__gain": 100, "steer__inverted": True}
+    settings = {
+        "pedal__axis": 3,
+        "pedal__trigger": True,
+        "pedal__dead_zone": 0,
+        "pedal__gain": 100,
+        "steer__inverted": True,
+    }
     assert joystick(["pedal_torque"], **settings) == [0], "a trigger that was never touched reads half"
     device.move(3, 0.5)
     device.move(0, 1)

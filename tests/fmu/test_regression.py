@@ -11,13 +11,22 @@ import fmpy
 import numpy as np
 import pytest
 from fmpy.util import read_csv, write_csv
-from singletrack.harness import build
 from support import DATA, THESIS
+
+from singletrack.harness import build
 
 
 def test_plain_fmpy_simulate_rides_the_default_experiment(dist, tmp_path):
-    subprocess.run([sys.executable, "-m", "fmpy", "simulate", dist["bicycle.fmu"], "--output-file", tmp_path / "out.csv"], check=True)
-    last = dict(zip(*(line.replace('"', "").split(",") for line in (tmp_path / "out.csv").read_text().splitlines()[::1001]), strict=True))
+    subprocess.run(
+        [sys.executable, "-m", "fmpy", "simulate", dist["bicycle.fmu"], "--output-file", tmp_path / "out.csv"],
+        check=True,
+    )
+    last = dict(
+        zip(
+            *(line.replace('"', "").split(",") for line in (tmp_path / "out.csv").read_text().splitlines()[::1001]),
+            strict=True,
+        )
+    )
     assert (float(last["time"]), last["fallen"]) == (10, "False") and float(last["frame.x"]) > 35
 
 
@@ -31,10 +40,20 @@ def test_the_thesis_ride_with_its_settings_as_start_values(tmp_path):
 
 
 def test_trail_on_tyres(dist):
-    names = ["frame.x", "frame.y", "frame.roll", "steer_angle", "shock.stroke", "fork.travel", "rear_wheel.lateral_force"]
+    names = [
+        "frame.x",
+        "frame.y",
+        "frame.roll",
+        "steer_angle",
+        "shock.stroke",
+        "fork.travel",
+        "rear_wheel.lateral_force",
+    ]
     starts = {"initial.speed": 8.0, "terrain.amplitude_x": 0.4, "terrain.wavenumber_x": np.pi / 8}
     inputs = read_csv(DATA / "thesis_ride_inputs.csv")
-    result = fmpy.simulate_fmu(dist["bicycle.fmu"], stop_time=4, output_interval=0.1, input=inputs, start_values=starts, output=names)
+    result = fmpy.simulate_fmu(
+        dist["bicycle.fmu"], stop_time=4, output_interval=0.1, input=inputs, start_values=starts, output=names
+    )
     if os.environ.get("RENEW"):
         write_csv(DATA / "trail_ride.csv", result)
     expected = read_csv(DATA / "trail_ride.csv")

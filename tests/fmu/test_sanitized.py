@@ -10,9 +10,10 @@ from pathlib import Path
 
 import fmpy
 import pytest
+from support import needs, terrain_file
+
 from singletrack.harness import paths
 from singletrack.harness.setups import resolve
-from support import needs, terrain_file
 
 GROUND = '[grid]\nx = [-2, 3]\ny = [-1, 1]\ncell = 0.2\n[roughness]\nclass = "D"\n[[feature]]\nkind = "patch"\nx = 0\n'
 
@@ -31,4 +32,6 @@ def test_damaged_tables_and_states_do_no_harm(unit, dist, tmp_path):
     result = subprocess.run([tmp_path / "fuzzer", tmp_path, "table", rounds, "1"], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr[:3000]
     print(result.stdout)
-    assert all(int(count) > int(rounds) / 10 for count in re.findall(r"\d+", result.stdout)), "the damage must get through"
+    assert all(int(count) > int(rounds) / 10 for count in re.findall(r"\d+", result.stdout)), (
+        "the damage must get through"
+    )

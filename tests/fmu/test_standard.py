@@ -19,9 +19,10 @@ import pytest
 from fmpy import fmi2
 from fmpy.fmi1 import FMICallException
 from fmpy.validation import validate_fmu
+from support import needs
+
 from singletrack.harness import build
 from singletrack.harness.setups import resolve
-from support import needs
 
 WATCHED = ["frame.x", "frame.roll", "steer_angle", "shock.stroke", "front_wheel.normal_force", "energy"]
 
@@ -34,9 +35,13 @@ class FMU2Probe(fmi2.FMU2Slave):
         _READ[folder] = self.description
         super().__init__(guid=self.description.guid, unzipDirectory=folder, modelIdentifier=self.description.modelName)
         self.messages, self.references = [], {v.name: v.valueReference for v in self.description.modelVariables}
-        self.callbacks = fmi2.fmi2CallbackFunctions(fmi2.fmi2CallbackLoggerTYPE(lambda *a: self.messages.append(a[-1].decode())))
+        self.callbacks = fmi2.fmi2CallbackFunctions(
+            fmi2.fmi2CallbackLoggerTYPE(lambda *a: self.messages.append(a[-1].decode()))
+        )
         uri = uri or Path(folder, "resources").as_uri()
-        self.component = self.fmi2Instantiate(b"unit", 1, self.guid.encode(), uri.encode(), ctypes.byref(self.callbacks), 0, logging)
+        self.component = self.fmi2Instantiate(
+            b"unit", 1, self.guid.encode(), uri.encode(), ctypes.byref(self.callbacks), 0, logging
+        )
         self.time = 0.0
 
     def put(self, **values):
@@ -47,7 +52,9 @@ class FMU2Probe(fmi2.FMU2Slave):
 
     def begin(self, start=0.0, stop=None, **values):
         self.setupExperiment(startTime=start, stopTime=stop)
-        self.put(initial__roll_rate=0.2, initial__speed=8, terrain__amplitude_x=0.3, terrain__wavenumber_x=0.4, **values)
+        self.put(
+            initial__roll_rate=0.2, initial__speed=8, terrain__amplitude_x=0.3, terrain__wavenumber_x=0.4, **values
+        )
         self.enterInitializationMode()
         self.exitInitializationMode()
         self.time = start
@@ -101,7 +108,9 @@ def test_an_archive_holds_every_platform_its_sources_and_its_documents(dist, nam
     assert starts[f"binaries/linux64/{name}.so"] == b"\x7fELF" and starts[f"binaries/win64/{name}.dll"][:2] == b"MZ"
     assert starts[f"binaries/darwin64/{name}.dylib"] == b"\xca\xfe\xba\xbe"
     assert starts[f"binaries/aarch64-darwin/{name}.dylib"] == b"\xcf\xfa\xed\xfe"
-    assert starts["model.png"] == b"\x89PNG" and {"sources/model.c", "documentation/licenses/notices.txt"} <= starts.keys()
+    assert (
+        starts["model.png"] == b"\x89PNG" and {"sources/model.c", "documentation/licenses/notices.txt"} <= starts.keys()
+    )
 
 
 def test_calls_out_of_order_are_refused_and_corrupt_nothing(unit, fresh):
@@ -159,7 +168,9 @@ def test_status_and_logging(folder):
     unit.refuses("unknown category logNothing", unit.setDebugLogging, True, ["logNothing"])
     unit.ride(100)
     assert sum("froze" in message for message in unit.messages) == 1
-    assert unit.getRealStatus(fmi2.fmi2LastSuccessfulTime) == pytest.approx(1) and not unit.getBooleanStatus(fmi2.fmi2Terminated)
+    assert unit.getRealStatus(fmi2.fmi2LastSuccessfulTime) == pytest.approx(1) and not unit.getBooleanStatus(
+        fmi2.fmi2Terminated
+    )
     assert unit.dll.fmi2GetStatus(ctypes.c_void_p(unit.component), 0, ctypes.byref(ctypes.c_int())) == fmi2.fmi2Discard
     assert not unit.fmi2Instantiate(b"other", 1, b"wrong", b"", ctypes.byref(unit.callbacks), 0, 0)
     assert "GUID" in unit.messages[-1]
@@ -180,7 +191,9 @@ def test_many_instances_in_many_threads_agree_with_one(folder, fresh):
 def test_fault_1_all_functions_and_no_foreign_symbols(folder):
     reader = needs("objdump", "it lists a library's symbols")
     header = (Path(fmpy.__file__).parent / "c-code" / "fmi2Functions.h").read_text().split("Functions for FMI2 for ")
-    functions = set(re.findall(r"FMI2_Export \w+ +(fmi2\w+);", "".join(p for p in header if not p.startswith("Model Exchange"))))
+    functions = set(
+        re.findall(r"FMI2_Export \w+ +(fmi2\w+);", "".join(p for p in header if not p.startswith("Model Exchange")))
+    )
     assert len(functions) == 34
 
     def listing(option, path):
@@ -196,13 +209,18 @@ def test_fault_1_all_functions_and_no_foreign_symbols(folder):
 
 
 def test_fault_2_a_thousand_loads_neither_crash_nor_leak(dist, tmp_path):
-    folder, grid = str(fmpy.extract(dist["bicycle.fmu"], tmp_path)), resolve(terrain="gravel").parameters["terrain.file"]
+    folder, grid = (
+        str(fmpy.extract(dist["bicycle.fmu"], tmp_path)),
+        resolve(terrain="gravel").parameters["terrain.file"],
+    )
     slave = FMU2Probe(folder)
     references, guid = slave.references, slave.guid
     slave.freeInstance()
     results, memory = set(), []
     for round_ in range(1000):
-        slave = fmi2.FMU2Slave(guid=guid, unzipDirectory=folder, modelIdentifier="bicycle") if round_ % 10 == 0 else slave
+        slave = (
+            fmi2.FMU2Slave(guid=guid, unzipDirectory=folder, modelIdentifier="bicycle") if round_ % 10 == 0 else slave
+        )
         slave.instantiate()
         slave.setString([references["terrain.file"]], [grid if round_ % 10 == 5 else ""])
         slave.enterInitializationMode()
@@ -245,7 +263,11 @@ def test_damaged_states_are_refused(dist, tmp_path, unit, fresh):
     sound = unit.serializeFMUstate(unit.getFMUstate())
     unit.refuses(r"has 100 bytes instead of \d+", unit.deSerializeFMUstate, sound[:100])
     for place in range(0, len(sound), 97):
-        unit.refuses("checksum is wrong", unit.deSerializeFMUstate, sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
+        unit.refuses(
+            "checksum is wrong",
+            unit.deSerializeFMUstate,
+            sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :],
+        )
     rider = FMU2Probe(str(fmpy.extract(dist["rider.fmu"], tmp_path)))
     unit.refuses("the state has", unit.deSerializeFMUstate, rider.serializeFMUstate(rider.getFMUstate()))
     assert unit.ride() == fresh
@@ -278,7 +300,9 @@ def test_fault_6_the_model_structure_is_true(unit):
     description = unit.description
     outputs = [variable for variable in description.modelVariables if variable.causality == "output"]
     assert [unknown.variable for unknown in description.initialUnknowns] == outputs
-    assert [(unknown.variable, unknown.dependencies) for unknown in description.outputs] == [(output, []) for output in outputs]
+    assert [(unknown.variable, unknown.dependencies) for unknown in description.outputs] == [
+        (output, []) for output in outputs
+    ]
 
     names = [output.name for output in outputs if output.type == "Real"]
     inputs = {v.name: 0.5 for v in description.modelVariables if v.causality == "input"}
@@ -313,7 +337,11 @@ def test_fault_8_empty_calls_and_reading_during_initialisation(unit):
 @pytest.mark.skipif(sys.platform != "linux" or os.uname().machine != "x86_64", reason="uses x86 glibc's rounding modes")
 def test_fault_9_the_process_is_neither_changed_nor_relied_on(on_gravel, here):
     libm, upward, traps = ctypes.CDLL(ctypes.util.find_library("m")), 0x800, 0x1 | 0x4 | 0x8
-    expected, unit, language = FMU2Probe(on_gravel).begin().ride(1, 0.5), FMU2Probe(on_gravel), locale.setlocale(locale.LC_ALL)
+    expected, unit, language = (
+        FMU2Probe(on_gravel).begin().ride(1, 0.5),
+        FMU2Probe(on_gravel),
+        locale.setlocale(locale.LC_ALL),
+    )
     libm.fesetround(upward)
     libm.feenableexcept(traps)
     try:

@@ -8,9 +8,10 @@ import pytest
 import whipple
 from PIL import Image
 from scipy.linalg import expm
+from support import published, ride, within
+
 from singletrack.harness import simulate, stability, state_space
 from singletrack.harness.setups import resolve
-from support import published, ride, within
 
 
 def rows_of(path):
@@ -27,7 +28,15 @@ def test_the_stability_command(command):
 
 def test_on_tyres_the_modes_have_names_and_the_ride_agrees():
     result = stability(np.arange(3, 14))
-    assert {mode.name for mode in result.modes} >= {"weave", "capsize", "castering", "wobble", "suspension", "wheel hop", "speed"}
+    assert {mode.name for mode in result.modes} >= {
+        "weave",
+        "capsize",
+        "castering",
+        "wobble",
+        "suspension",
+        "wheel hop",
+        "speed",
+    }
     ((low, high),) = result.self_stable
     assert 5 < low < 7 and 9 < high < 12
     for speed, falls in ((low - 1.5, True), (low + 1.5, False)):
@@ -38,9 +47,16 @@ def test_on_tyres_the_modes_have_names_and_the_ride_agrees():
 def test_the_state_space_predicts_a_small_step_on_tyres():
     model = state_space(8)
     mean = {f"{u}.{way}_damping": c for u, c in (("fork", 475), ("shock", 3750)) for way in ("compression", "rebound")}
-    steady, step = {"pedal_torque": 10.04}, {"steer_torque": 1e-4, "lean_command": 1e-5, "roll_torque": 1e-3, "pedal_torque": 0.02}
+    steady, step = (
+        {"pedal_torque": 10.04},
+        {"steer_torque": 1e-4, "lean_command": 1e-5, "roll_torque": 1e-3, "pedal_torque": 0.02},
+    )
     plain, nudged = (
-        ride(3, mean | {"initial.speed": 8}, lambda time, _, size=size: {n: steady.get(n, 0) + size * (time > 1.995) * v for n, v in step.items()})
+        ride(
+            3,
+            mean | {"initial.speed": 8},
+            lambda time, _, size=size: {n: steady.get(n, 0) + size * (time > 1.995) * v for n, v in step.items()},
+        )
         for size in (0, 1)
     )
     count, push = len(model.states), model.B @ [step[name] for name in model.inputs]
@@ -58,7 +74,9 @@ def test_wide_crowns_shrink_the_self_stable_range():
 def test_the_linkage_command(command):
     _, printed, _ = command("linkage --bike enduro -o curves.csv --plot curves.png")
     rows = rows_of("curves.csv")
-    assert list(rows[0])[:4] == ["travel", "axle_x", "stroke", "leverage"] and float(rows[-1]["stroke"]) == pytest.approx(0.06)
+    assert list(rows[0])[:4] == ["travel", "axle_x", "stroke", "leverage"] and float(
+        rows[-1]["stroke"]
+    ) == pytest.approx(0.06)
     assert "anti-squat" in printed and Image.open("curves.png").width > 1000
 
 
@@ -74,25 +92,41 @@ def test_a_measured_bicycle_with_its_rider(here):
     bike = {"w": p["geometry.wheelbase"], "c": p["geometry.trail"], "lam": p["geometry.steer_axis_tilt"], "g": 9.81}
     bike |= body_keys(p, "B", "frame") | body_keys(p, "H", "handlebar")
     for letter, wheel in (("R", "rear_wheel"), ("F", "front_wheel")):
-        bike |= {key.format(letter): p[f"{wheel}.{name}"] for key, name in (("r{}", "radius"), ("m{}", "mass"), ("I{}xx", "Ixx"), ("I{}yy", "Iyy"))}
-    (here / "bike.txt").write_text("My bicycle\n\n" + "".join(f"{key} = {value}+/-0.01\r\n" for key, value in bike.items()))
+        bike |= {
+            key.format(letter): p[f"{wheel}.{name}"]
+            for key, name in (("r{}", "radius"), ("m{}", "mass"), ("I{}xx", "Ixx"), ("I{}yy", "Iyy"))
+        }
+    (here / "bike.txt").write_text(
+        "My bicycle\n\n" + "".join(f"{key} = {value}+/-0.01\r\n" for key, value in bike.items())
+    )
     jason = body_keys(p, "B", "torso")
     (here / "rider.txt").write_text("".join(f"{key}={value}\n".replace(".", ",") for key, value in jason.items()))
     for rider, expected in ((None, bike), ("rider.txt", whipple.with_rider(bike, jason))):
         ranges = stability(np.arange(3, 9, 0.1), bike="bike.txt", rider_file=rider).self_stable
-        within(np.subtract(ranges, [whipple.self_stable(expected)]), 1e-7, f"Browser's range against the closed form, {rider=}")
+        within(
+            np.subtract(ranges, [whipple.self_stable(expected)]),
+            1e-7,
+            f"Browser's range against the closed form, {rider=}",
+        )
     for speed in (2, 6, 15):
         for rider in (None, "rider.txt"):
             values = {"initial.speed": speed, "initial.roll_rate": 0.3}
-            assert abs(simulate(bike="bike.txt", rider_file=rider, controller="rider", values=values)["frame.roll"][-1]) < 0.005
+            assert (
+                abs(simulate(bike="bike.txt", rider_file=rider, controller="rider", values=values)["frame.roll"][-1])
+                < 0.005
+            )
 
 
 def test_a_measured_bicycle_in_yaml(refused, here):
     benchmark = published("whipple_benchmark")
-    assert whipple.self_stable(benchmark["parameters"]) == pytest.approx((benchmark["weave_speed"], benchmark["capsize_speed"]))
+    assert whipple.self_stable(benchmark["parameters"]) == pytest.approx(
+        (benchmark["weave_speed"], benchmark["capsize_speed"])
+    )
     lines = [f"{key}: {value}\n" for key, value in benchmark["parameters"].items()]
     (here / "bike.yml").write_text("# a remark\n" + "".join(lines))
-    assert stability(range(3, 8), bike="bike.yml").self_stable == [pytest.approx((benchmark["weave_speed"], benchmark["capsize_speed"]), abs=1e-7)]
+    assert stability(range(3, 8), bike="bike.yml").self_stable == [
+        pytest.approx((benchmark["weave_speed"], benchmark["capsize_speed"]), abs=1e-7)
+    ]
     (here / "bike.yml").write_text("".join(lines[1:]))
     assert "bike.yml lacks w" in refused("stability --bike bike.yml")
     (here / "bike.yml").write_text("".join(lines).replace("rR: 0.3", "rR: 300"))

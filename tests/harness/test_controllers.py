@@ -9,9 +9,10 @@ import pytest
 from fmpy.util import read_csv
 from fmpy.validation import validate_fmu
 from lxml import etree
+from support import SINGLETRACK
+
 from singletrack.harness import build, simulate
 from singletrack.ssp.structure import schema_faults
-from support import SINGLETRACK
 
 CONTROLLER = """
 class Balance:
@@ -42,10 +43,16 @@ def controller(here):
 def test_a_python_file_and_its_fmu_give_the_same_ride(controller, command):
     assert command("build --controller mine.py --set controller.gain=45")[0] == 0
     assert validate_fmu("dist/controller.fmu") == []
-    direct, packed = simulate(controller="mine.py", values=KICK | {"controller.gain": 45}), simulate(controller="dist/controller.fmu", values=KICK)
+    direct, packed = (
+        simulate(controller="mine.py", values=KICK | {"controller.gain": 45}),
+        simulate(controller="dist/controller.fmu", values=KICK),
+    )
     assert not direct.summary["fell"] and direct["controller.calls"][-1] == 1000
     assert all(np.array_equal(direct[name], packed[name]) for name in direct.columns)
-    assert "bicycle.frame.roll -> controller.frame_roll" in command("simulate --controller dist/controller.fmu --duration 0")[2]
+    assert (
+        "bicycle.frame.roll -> controller.frame_roll"
+        in command("simulate --controller dist/controller.fmu --duration 0")[2]
+    )
 
 
 def test_any_fmu_is_a_controller(dist):
@@ -58,15 +65,21 @@ def test_other_names_are_mapped_and_never_left_at_zero(controller, command, refu
     assert "input phi is not connected" in refused("simulate --controller mine.py")
     assert "none of the controller's outputs" in refused("simulate --controller mine.py --connect phi=frame.roll")
     assert "has no port psi" in refused("simulate --controller mine.py --connect psi=frame.yaw")
-    assert "fell                 no" in command("simulate --controller mine.py --connect phi=frame.roll --connect u=steer_torque --duration 3 --set initial.roll=0.05")[1]
-    assert "controller.phi is held at 0.5" in command("simulate --controller mine.py --connect phi=0.5 --connect u=steer_torque")[2]
+    mapped = "simulate --controller mine.py --connect phi=frame.roll --connect u=steer_torque"
+    assert "fell                 no" in command(f"{mapped} --duration 3 --set initial.roll=0.05")[1]
+    assert (
+        "controller.phi is held at 0.5"
+        in command("simulate --controller mine.py --connect phi=0.5 --connect u=steer_torque")[2]
+    )
     controller(('"calls"', '"pedal_torqe"'))
     assert "did you mean pedal_torque" in refused("simulate --controller mine.py")
 
 
 def test_a_unit_that_differs_is_an_error(controller, command, refused):
     controller(('["frame_roll", "frame.roll_rate"]', '{"frame_roll": "deg", "frame.roll_rate": "rad/s"}'))
-    assert "bicycle.frame.roll is in rad, but controller.frame_roll is in deg" in refused("simulate --controller mine.py")
+    assert "bicycle.frame.roll is in rad, but controller.frame_roll is in deg" in refused(
+        "simulate --controller mine.py"
+    )
     controller(('["steer_torque", "calls"]', '{"steer_torque": "Nm", "calls": ""}'))
     assert command("simulate --controller mine.py --duration 0")[0] == 0
     assert "the units differ" in refused("simulate --controller mine.py --connect frame_roll=speed")
@@ -75,7 +88,10 @@ def test_a_unit_that_differs_is_an_error(controller, command, refused):
 @pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("raise ValueError('100%s #bad')", "raised ValueError at t = 1 s: 100"), ("self.calls = float('nan')", "returned calls = NaN at t = 1 s")],
+    [
+        ("raise ValueError('100%s #bad')", "raised ValueError at t = 1 s: 100"),
+        ("self.calls = float('nan')", "returned calls = NaN at t = 1 s"),
+    ],
 )
 def test_a_failing_controller_is_named_and_the_results_are_kept(controller, command, fault, message, packed):
     controller(("self.calls += 1", f"if time >= 1: {fault}"))
@@ -102,8 +118,14 @@ def test_python_fmus_in_folders_with_accents_and_a_clean_exit(controller, here):
     (here / "tëmp ñ").mkdir()
     files = build("ausgäbe", controller="mine.py")
     for arguments in (["--controller", files["controller.fmu"]], [files["ride.ssp"]]):
-        environment = os.environ | {"TMPDIR": str(here / "tëmp ñ"), "HOME": str(here / "tëmp ñ"), "MALLOC_PERTURB_": "165"}
-        result = subprocess.run([SINGLETRACK, "simulate", "--duration", "1", *arguments], env=environment, capture_output=True, text=True)
+        environment = os.environ | {
+            "TMPDIR": str(here / "tëmp ñ"),
+            "HOME": str(here / "tëmp ñ"),
+            "MALLOC_PERTURB_": "165",
+        }
+        result = subprocess.run(
+            [SINGLETRACK, "simulate", "--duration", "1", *arguments], env=environment, capture_output=True, text=True
+        )
         assert result.returncode == 0 and "1.00 s" in result.stdout, result.stderr
     assert not list((here / "tëmp ñ").glob("singletrack*"))
 
@@ -132,24 +154,44 @@ def test_the_packed_systems_are_valid_and_ride_as_the_command_does(here):
     assert not [name for name in zipfile.ZipFile(files["autopilot.ssp"]).namelist() if "joystick" in name]
 
 
-VALUES = """<ssv:ParameterSet xmlns:ssv="http://ssp-standard.org/SSP1/SystemStructureParameterValues" version="1.0" name="x">
-<ssv:Parameters><ssv:Parameter name="cruise_speed"><ssv:Real value="7" unit="m/s"/></ssv:Parameter></ssv:Parameters></ssv:ParameterSet>"""
-BINDING = '<ssd:ParameterBindings><ssd:ParameterBinding source="resources/my%20values.ssv" prefix="rider."/></ssd:ParameterBindings><ssd:Elements>'
+VALUES = """<ssv:ParameterSet version="1.0" name="x"
+    xmlns:ssv="http://ssp-standard.org/SSP1/SystemStructureParameterValues"><ssv:Parameters>
+  <ssv:Parameter name="cruise_speed"><ssv:Real value="7" unit="m/s"/></ssv:Parameter>
+</ssv:Parameters></ssv:ParameterSet>"""
+BINDING = """<ssd:ParameterBindings>
+  <ssd:ParameterBinding source="resources/my%20values.ssv" prefix="rider."/>
+</ssd:ParameterBindings><ssd:Elements>"""
 
 
 def test_a_users_own_bindings_are_applied(dist, here):
-    system = edited(dist["autopilot.ssp"], here / "own.ssp", ("<ssd:Elements>", BINDING), more=[("resources/my values.ssv", VALUES)])
+    system = edited(
+        dist["autopilot.ssp"], here / "own.ssp", ("<ssd:Elements>", BINDING), more=[("resources/my values.ssv", VALUES)]
+    )
     assert simulate(system)["speed"][-1] == pytest.approx(7, abs=0.05)
-    assert simulate(system, values={"rider.cruise_speed": 4, "frame.mass": 45})["speed"][-1] == pytest.approx(4, abs=0.05)
+    assert simulate(system, values={"rider.cruise_speed": 4, "frame.mass": 45})["speed"][-1] == pytest.approx(
+        4, abs=0.05
+    )
 
 
 @pytest.mark.parametrize(
     ("change", "more", "message"),
     [
-        (('endConnector="speed"/>', 'endConnector="speed"><ssc:LinearTransformation factor="2"/></ssd:Connection>'), [], "LinearTransformation"),
-        (("<ssd:Elements>", '<ssd:Elements><ssd:System name="inner"/>'), [], "a nested System is not supported (System inner)"),
+        (
+            ('endConnector="speed"/>', 'endConnector="speed"><ssc:LinearTransformation factor="2"/></ssd:Connection>'),
+            [],
+            "LinearTransformation",
+        ),
+        (
+            ("<ssd:Elements>", '<ssd:Elements><ssd:System name="inner"/>'),
+            [],
+            "a nested System is not supported (System inner)",
+        ),
         (("<ssd:Elements>", BINDING), [("resources/my values.ssv", VALUES.replace("m/s", "km/h"))], "given in km/h"),
-        (("<ssd:Elements>", BINDING), [("resources/my values.ssv", VALUES.replace("cruise", "crose"))], "did you mean cruise_speed"),
+        (
+            ("<ssd:Elements>", BINDING),
+            [("resources/my values.ssv", VALUES.replace("cruise", "crose"))],
+            "did you mean cruise_speed",
+        ),
         (("<ssd:Elements>", BINDING), [], "my values.ssv is missing"),
         (('endConnector="speed"', 'endConnector="sped"'), [], "rider has no variable sped"),
         (('endConnector="speed"', 'endConnector="frame.yaw"'), [], "connected twice"),

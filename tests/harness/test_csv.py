@@ -4,12 +4,18 @@ import itertools
 
 import numpy as np
 import pytest
+
 from singletrack.harness import SingletrackError
 from singletrack.harness.csv_reading import read_csv
 from singletrack.harness.csv_writing import csv_line
 
 UNITS = {"time": "s", "steer_torque": "N.m", "lean_command": "rad"}
-ROWS = [["time", "steer_torque", "lean_command"], ["0", "-1.5", "0"], ["0.25", "1.250", "1e-2"], ["1200.5", "0", "0.125"]]
+ROWS = [
+    ["time", "steer_torque", "lean_command"],
+    ["0", "-1.5", "0"],
+    ["0.25", "1.250", "1e-2"],
+    ["1200.5", "0", "0.125"],
+]
 
 
 def read(tmp_path, content):

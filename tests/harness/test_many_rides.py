@@ -12,9 +12,10 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from support import SINGLETRACK
+
 from singletrack.harness import simulate, sweep
 from singletrack.harness.sweeps import Range
-from support import SINGLETRACK
 
 ENVIRONMENT = "singletrack.harness.environment:singletrack/Bicycle-v0"
 CRASHING = """
@@ -31,18 +32,27 @@ def rows_of(path):
 
 
 def test_a_grid_has_a_row_for_each_ride_failed_or_not(command):
-    code, _, errors = command("sweep --terrain gravel --path lane_change --vary initial.speed=4:6:3 --vary fork.sag=0.15,2 -o out.csv")
+    code, _, errors = command(
+        "sweep --terrain gravel --path lane_change --vary initial.speed=4:6:3 --vary fork.sag=0.15,2 -o out.csv"
+    )
     rows = rows_of("out.csv")
     assert code == 0 and "3 rides failed" in errors
-    assert [(row["initial.speed"], row["fork.sag"]) for row in rows] == [(v, s) for v in ("4.0", "5.0", "6.0") for s in ("0.15", "2")]
+    assert [(row["initial.speed"], row["fork.sag"]) for row in rows] == [
+        (v, s) for v in ("4.0", "5.0", "6.0") for s in ("0.15", "2")
+    ]
     assert all("fork.sag = 2 is outside" in row["error"] for row in rows[1::2])
-    alone = simulate(controller="rider", terrain="gravel", path="lane_change", values={"initial.speed": 6, "fork.sag": 0.15})
+    alone = simulate(
+        controller="rider", terrain="gravel", path="lane_change", values={"initial.speed": 6, "fork.sag": 0.15}
+    )
     assert {name: float(rows[4][name]) for name in alone.summary} == alone.summary
 
 
 def test_a_random_sample_is_seeded():
     vary = {"initial.speed": Range(0.5, 9), "initial.roll": [0.05, 0.1]}
-    first, again, other = (sweep(vary, samples=12, seed=seed, controller=None, duration=4, workers=n) for seed, n in ((1, 1), (1, 2), (2, 2)))
+    first, again, other = (
+        sweep(vary, samples=12, seed=seed, controller=None, duration=4, workers=n)
+        for seed, n in ((1, 1), (1, 2), (2, 2))
+    )
     assert first == again != other and {row["fell"] for row in first} == {True, False}
 
 
@@ -79,12 +89,19 @@ def test_an_interrupted_sweep_keeps_its_rows(here):
 def test_a_dask_cluster_needs_none_of_the_clients_files(here, monkeypatch):
     """The client's files are gone by the time that the worker rides."""
     from distributed import LocalCluster
+
     from singletrack.harness.sweep_rides import Job
 
     (here / "ground.toml").write_text(f'[roughness]\nclass = "B"\n[grid]\nseed = {time.time_ns()}\ncell = 0.2\n')
     (here / "wind.csv").write_text("time,wind_y\n0,0\n2,5\n")
     (here / "line.csv").write_text(f"x,y\n0,0\n40,{1 + time.time() % 1}\n")
-    job = {"vary": {"initial.speed": [4, 6]}, "terrain": "ground.toml", "inputs": "wind.csv", "path": "line.csv", "duration": 2}
+    job = {
+        "vary": {"initial.speed": [4, 6]},
+        "terrain": "ground.toml",
+        "inputs": "wind.csv",
+        "path": "line.csv",
+        "duration": 2,
+    }
     expected, pack = sweep(**job), Job.with_cargo
 
     def pack_and_remove(self):
@@ -95,7 +112,13 @@ def test_a_dask_cluster_needs_none_of_the_clients_files(here, monkeypatch):
         return packed
 
     monkeypatch.setattr(Job, "with_cargo", pack_and_remove)
-    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}) as cluster:
+    with LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
         assert sweep(**job, scheduler=cluster.scheduler_address) == expected
     assert "error" not in expected[0]
 

@@ -12,9 +12,10 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 from PIL import Image
+from support import ROOT, SINGLETRACK, needs
+
 from singletrack.harness import simulate
 from singletrack.harness.view import CAMERAS
-from support import ROOT, SINGLETRACK, needs
 
 NO_SCREEN = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
 
@@ -56,7 +57,9 @@ def riding(display, here):
     @contextmanager
     def start(options, program=(SINGLETRACK,)):
         command = [*program, "ride", "--record", "ride.csv", *options.split()]
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        ) as process:
             try:
                 session = Session(process, environment)
                 session.keys("mousemove", "600", "400")
@@ -72,7 +75,11 @@ def test_real_keys_ride_it_and_the_recording_repeats_bit_for_bit(riding):
     with riding("--screenshot last.png") as ride:
         ride.keys("keydown", "Left", "keydown", "w")
         turning = ride.wait(2)
-        assert turning["frame.yaw_rate"][-1] > 0.2 and turning["frame.roll"][-1] < -0.1 and turning["rider.target_speed"][-1] > 6.5
+        assert (
+            turning["frame.yaw_rate"][-1] > 0.2
+            and turning["frame.roll"][-1] < -0.1
+            and turning["rider.target_speed"][-1] > 6.5
+        )
         ride.keys("keydown", "Shift_L", "keyup", "w", "keyup", "Left", "keyup", "Shift_L")
         ride.until(lambda columns: columns["joystick.stick.pedal"][-1] == columns["joystick.stick.steer"][-1] == 0)
 
@@ -132,11 +139,14 @@ x.XSync(screen, 0)
 
 def test_closing_the_window_ends_a_ride_with_a_users_controller(riding, display, here):
     (here / "mine.py").write_text(
-        'class Mine:\n inputs, outputs = ["stick.pedal"], ["lean_command"]\n def step(self, t, dt, i): return {"lean_command": 0.01}'
+        'class Mine:\n inputs, outputs = ["stick.pedal"], ["lean_command"]\n'
+        ' def step(self, t, dt, i): return {"lean_command": 0.01}'
     )
     environment = os.environ | {"DISPLAY": display}
     with riding("--controller mine.py") as ride:
-        window = subprocess.check_output(["xdotool", "search", "--name", "^singletrack$"], env=environment, text=True).split()[-1]
+        window = subprocess.check_output(
+            ["xdotool", "search", "--name", "^singletrack$"], env=environment, text=True
+        ).split()[-1]
         subprocess.run([sys.executable, "-c", CLOSE, window], env=environment, check=True)
         ride.ends_cleanly()
     assert recorded()["lean_command"][-1] == 0.01
@@ -153,7 +163,15 @@ def test_a_killed_ride_leaves_a_whole_recording(riding):
 def test_with_no_display_or_no_opengl_it_says_what_to_do(display):
     for environment, message in (
         (NO_SCREEN, "xvfb"),
-        (NO_SCREEN | {"DISPLAY": display, "VTK_DEFAULT_OPENGL_WINDOW": "vtkOSOpenGLRenderWindow", "LIBGL_DRIVERS_PATH": "/nowhere"}, "install"),
+        (
+            NO_SCREEN
+            | {
+                "DISPLAY": display,
+                "VTK_DEFAULT_OPENGL_WINDOW": "vtkOSOpenGLRenderWindow",
+                "LIBGL_DRIVERS_PATH": "/nowhere",
+            },
+            "install",
+        ),
     ):
         result = subprocess.run([SINGLETRACK, "ride"], env=environment, capture_output=True, text=True)
         assert result.returncode == 1 and message in result.stderr and "singletrack simulate" in result.stderr

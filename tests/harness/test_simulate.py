@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 from fmpy.util import read_csv
 from PIL import Image
+from support import DATA, SINGLETRACK
+
 from singletrack.harness import Bicycle, SingletrackError, simulate
 from singletrack.harness.setups import resolve
-from support import DATA, SINGLETRACK
 
 
 def test_it_writes_what_fmpy_reads_and_prints_a_summary(command):
@@ -31,14 +32,19 @@ def test_inputs_are_linear_with_steps_and_sampled_and_held(here):
 
 
 def test_a_result_played_back_as_inputs_repeats_bit_for_bit(command, here):
-    assert command("simulate --bike enduro --terrain course --controller rider --duration 4 --step 0.008 -o first.csv")[0] == 0
+    assert (
+        command("simulate --bike enduro --terrain course --controller rider --duration 4 --step 0.008 -o first.csv")[0]
+        == 0
+    )
     assert command("simulate --inputs first.csv -o second.csv")[0] == 0
     first, second = read_csv("first.csv"), read_csv("second.csv")
     assert all(np.array_equal(first[name], second[name]) for name in second.dtype.names)
 
 
 def test_the_later_layer_wins(here):
-    (here / "bike.toml").write_text('base = "benchmark"\n[Frame]\nMASS = 50\n[terrain]\namplitude_x = 1\nwavenumber_x = 0.1\nfriction = 0.5\n')
+    (here / "bike.toml").write_text(
+        'base = "benchmark"\n[Frame]\nMASS = 50\n[terrain]\namplitude_x = 1\nwavenumber_x = 0.1\nfriction = 0.5\n'
+    )
     p = resolve(bike="bike.toml", terrain="flat", values={"frame.mass": "55", "IDEAL_ROLLING": "False"}).parameters
     assert (p["geometry.wheelbase"], p["terrain.amplitude_x"], p["terrain.friction"]) == (1.02, 0, 0.5)
     assert (p["frame.mass"], p["ideal_rolling"]) == (55, False)
@@ -105,7 +111,11 @@ def test_an_input_file_is_never_overwritten(refused, here):
 def test_an_interrupted_run_keeps_the_old_file_and_its_own_rows(here):
     (here / "out.csv").write_text("old")
     simulate(controller="rider", duration=0)
-    process = subprocess.Popen([SINGLETRACK, "simulate", "--controller", "rider", "--duration", "9e4", "-o", "out.csv"], stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        [SINGLETRACK, "simulate", "--controller", "rider", "--duration", "9e4", "-o", "out.csv"],
+        stderr=subprocess.PIPE,
+        text=True,
+    )
     while process.poll() is None and not any(path.stat().st_size > 1e5 for path in here.glob("*.partial.csv")):
         time.sleep(0.02)
     process.send_signal(signal.SIGTERM)
@@ -119,7 +129,9 @@ def test_a_cached_run_needs_neither_sympy_nor_vtk():
     simulate(controller="rider", terrain="gravel", duration=0)
     script = "import sys; from singletrack.harness.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     arguments = ["simulate", "--controller", "rider", "--terrain", "gravel", "--duration", "0.1"]
-    loaded = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert "fmpy" in loaded and not {"sympy", "scipy", "pyvista", "vtkmodules", "matplotlib", "pygame"} & set(loaded)
 
 
@@ -130,7 +142,10 @@ def test_a_loop_of_ones_own():
         assert bicycle.time == 1 and bicycle.get("fork.stiffness") == 9500
         with pytest.raises(SingletrackError, match="pedal_torque is NaN"):
             bicycle.step([np.nan])
-        assert bicycle.reset({"initial.speed": 0, "fork.sag": 0.3})[0] == pytest.approx(0) and bicycle.get("fork.stiffness") < 7000
+        assert (
+            bicycle.reset({"initial.speed": 0, "fork.sag": 0.3})[0] == pytest.approx(0)
+            and bicycle.get("fork.stiffness") < 7000
+        )
     with pytest.raises(SingletrackError):
         bicycle.step([0])
     with pytest.raises(SingletrackError, match="did you mean steer_torque"):

@@ -6,10 +6,11 @@ import pytest
 import rasterio
 from PIL import Image
 from rasterio.transform import from_origin
+from support import terrain_file, within
+
 from singletrack.harness import simulate
 from singletrack.harness.setups import resolve
 from singletrack.harness.terrain.grid import Ground
-from support import terrain_file, within
 
 
 def opened(terrain):
@@ -36,12 +37,16 @@ def test_a_survey_grid_keeps_its_precision_and_north_is_y(here):
     (here / "survey.ASC").write_text(header + "\n".join(" ".join(f"{z:.6f}" for z in row) for row in heights))
     for file in ("survey.ASC", geotiff(here / "survey.tif", heights, from_origin(556440, 5394972, 1, 1), "EPSG:32611")):
         ground, p = opened(file)
-        assert ground.height(np.array([10, 11, 10]), np.array([20, 20, 21])) % 1 == pytest.approx([11e-5, 12e-5, 0.05011], abs=2e-7)
+        assert ground.height(np.array([10, 11, 10]), np.array([20, 20, 21])) % 1 == pytest.approx(
+            [11e-5, 12e-5, 0.05011], abs=2e-7
+        )
         assert 0 < p["initial.x"] < 59 and 0 < p["initial.y"] < 39 and rides(file)
 
 
 def test_cells_with_no_data_do_not_become_pits(here):
-    heights = np.where((abs(NORTH - 20) < 6) & ((EAST % 9 > 1) | (NORTH != 20)), 1700 + 0.02 * EAST, 0).astype("float32")
+    heights = np.where((abs(NORTH - 20) < 6) & ((EAST % 9 > 1) | (NORTH != 20)), 1700 + 0.02 * EAST, 0).astype(
+        "float32"
+    )
     ground, p = opened(geotiff(here / "gully.tif", heights, from_origin(559705, 4380220, 3, 3), "EPSG:32613", nodata=0))
     assert np.ptp(ground.height(np.arange(-20, 200.0), np.arange(-20, 140.0)[:, None])) < 1.2
     assert abs(p["initial.y"] - 60) < 18
@@ -59,16 +64,22 @@ def test_a_png_height_map(here, refused):
     Image.fromarray((1000 * NORTH).astype("uint16")).save("map.png")
     assert opened("map.png")[0].height(5.0, 20.0) == pytest.approx(10 * 20_000 / 65535, abs=1e-5) and rides("map.png")
     scaled = terrain_file(here, '[grid]\nfile = "map.png"\ncell = 0.5\nheight = 2\n[initial]\nx = 3\n')
-    assert opened(scaled)[0].height(5.0, 10.0) == pytest.approx(2 * 20_000 / 65535, abs=1e-5) and opened(scaled)[1]["initial.x"] == 3
+    assert (
+        opened(scaled)[0].height(5.0, 10.0) == pytest.approx(2 * 20_000 / 65535, abs=1e-5)
+        and opened(scaled)[1]["initial.x"] == 3
+    )
     Image.new("RGB", (20, 20), (200, 30, 30)).save("map.png")
     assert "is in colour" in refused("simulate --terrain map.png")
 
 
 def test_an_opencrg_road_is_followed_round_its_bend(here):
-    header = """$CT\nA bend\n$\n$ROAD_CRG\nREFERENCE_LINE_START_U = 0\nREFERENCE_LINE_END_U = 30\nREFERENCE_LINE_INCREMENT = 1
+    header = """$CT\nA bend\n$\n$ROAD_CRG\nREFERENCE_LINE_START_U = 0\nREFERENCE_LINE_END_U = 30
+REFERENCE_LINE_INCREMENT = 1
 LONG_SECTION_V_RIGHT = -2\nLONG_SECTION_V_LEFT = 2\nLONG_SECTION_V_INCREMENT = 2\n$\n$KD_Definition\n#:LRFI
 D:reference line phi,rad\nD:long section 1,m\nD:long section 2,m\nD:long section 3,m\n$\n$$$$\n"""
-    (here / "bend.crg").write_text(header + "".join(f"{u / 30:10.6f}{0:10.6f}{0.01 * u:10.6f}{0.02 * u:10.6f}\n" for u in range(31)))
+    (here / "bend.crg").write_text(
+        header + "".join(f"{u / 30:10.6f}{0:10.6f}{0.01 * u:10.6f}{0.02 * u:10.6f}\n" for u in range(31))
+    )
     with pycrg.RoadSurface.open("bend.crg") as road:
         place, height = road.uv_to_xy(20.3, 0.7), road.uv_to_z(20.3, 0.7)
     assert place[1] > 5 and opened("bend.crg")[0].height(*place) == pytest.approx(height, abs=1e-3)
@@ -77,9 +88,13 @@ D:reference line phi,rad\nD:long section 1,m\nD:long section 2,m\nD:long section
 
 
 def test_a_profile_as_a_spreadsheet_saves_it(here, refused):
-    (here / "road.csv").write_text("My road\r\nDistance (m);Height (mm)\r\n0;350000\r\n10;350500\r\n10;350600\r\n20,5;350600\r\n")
+    (here / "road.csv").write_text(
+        "My road\r\nDistance (m);Height (mm)\r\n0;350000\r\n10;350500\r\n10;350600\r\n20,5;350600\r\n"
+    )
     ground, _ = opened("road.csv")
-    assert ground.height(np.array([-5, 5, 10.1, 99]), 7.0) == pytest.approx([0, 0.25, 0.6, 0.6], abs=1e-4) and rides("road.csv")
+    assert ground.height(np.array([-5, 5, 10.1, 99]), 7.0) == pytest.approx([0, 0.25, 0.6, 0.6], abs=1e-4) and rides(
+        "road.csv"
+    )
     (here / "road.csv").write_text("distance,height\n0,0\n1,25\n2,-10\n3,12\n")
     assert "millimetres" in refused("simulate --terrain road.csv")
 
@@ -93,14 +108,21 @@ def test_iso_8608_spectrum(tmp_path, iso_class):
         density = 2 * 0.0125 / 4096 * np.mean(np.abs(np.fft.rfft(profiles)) ** 2, 0)
         for low in 2.83 / 2.0 ** np.arange(1, 5):
             octave = (waves >= low) & (waves < 2 * low)
-            errors.append(np.mean(density[octave] * (waves[octave] / 0.1) ** 2) / (16e-6 * 4 ** "ABCD".index(iso_class)) - 1)
+            errors.append(
+                np.mean(density[octave] * (waves[octave] / 0.1) ** 2) / (16e-6 * 4 ** "ABCD".index(iso_class)) - 1
+            )
     within(errors, 0.15, f"ISO 8608 class {iso_class}, by octave")
 
 
 def test_generated_ground_is_seeded_and_repeats(tmp_path):
     x = np.linspace(0, 3, 50)
-    first, again, other = (opened(terrain_file(tmp_path, f"{note}[grid]\nseed = {seed}\n[cobbles]\n"))[0] for note, seed in (("", 1), ("[terrain]\nfriction = 0.5\n", 1), ("", 2)))
-    assert np.array_equal(first.height(x, 1.0), again.height(x, 1.0)) and not np.allclose(first.height(x, 1.0), other.height(x, 1.0))
+    first, again, other = (
+        opened(terrain_file(tmp_path, f"{note}[grid]\nseed = {seed}\n[cobbles]\n"))[0]
+        for note, seed in (("", 1), ("[terrain]\nfriction = 0.5\n", 1), ("", 2))
+    )
+    assert np.array_equal(first.height(x, 1.0), again.height(x, 1.0)) and not np.allclose(
+        first.height(x, 1.0), other.height(x, 1.0)
+    )
     assert first.height(x - 1024, 1.0) == pytest.approx(first.height(x, 11.24), abs=1e-6)
 
 
@@ -109,7 +131,10 @@ def test_generated_ground_is_seeded_and_repeats(tmp_path):
     [
         ('kind = "kerb"\nlength = 2', {(4.9, 0): 0, (5.1, 0): 0.1, (6.9, 3): 0.1, (7.1, 0): 0}),
         ('kind = "step"\nheight = -0.2', {(4.9, 0): 0, (50, 9): -0.2}),
-        ('kind = "log"\ndiameter = 0.3\nwidth = 2\nheading = 1.5708', {(5, 0.15): 0.3, (5.9, 0.15): 0.3, (8, 0.15): 0, (5, -0.2): 0}),
+        (
+            'kind = "log"\ndiameter = 0.3\nwidth = 2\nheading = 1.5708',
+            {(5, 0.15): 0.3, (5.9, 0.15): 0.3, (8, 0.15): 0, (5, -0.2): 0},
+        ),
         ('kind = "ramp"\ntable = 1\nlanding = 2', {(5, 0): 0, (8.5, 0): 0.4, (10, 0): 0.2, (12, 0): 0}),
         ('kind = "drop"', {(-9, 0): 0, (4.9, 0): 0.4, (5.1, 0): 0}),
         ('kind = "berm"\nradius = 6\nturn = -3', {(11, -6): 0.45, (12, -6): 0.75, (5, -6): 0, (2, 0): 0}),
@@ -124,12 +149,20 @@ def test_features_have_their_shapes(tmp_path, feature, heights):
     ("name", "text", "message"),
     [
         ("a.toml", '[[feature]]\nkind = "kerb"\nx = 1\nhight = 1', "feature.0.kerb.hight: unknown key"),
-        ("a.toml", '[[feature]]\nkind = "kerb"\nx = 1\nheight = 120', "height: Input should be less than or equal to 10"),
+        (
+            "a.toml",
+            '[[feature]]\nkind = "kerb"\nx = 1\nheight = 120',
+            "height: Input should be less than or equal to 10",
+        ),
         ("a.toml", '[grid]\nx = [0, 5]\n[[feature]]\nkind = "log"\nx = 9', "is outside the grid"),
         ("a.toml", "[grid]\nx = [0, 1e5]\ny = [0, 1e5]", "more than the limit of 25,000,000"),
         ("a.toml", '[grid]\nfile = "no.tif"', "no.tif: no such file"),
         ("a.asc", "ncols 90000\nnrows 90000\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 2 3", "a.asc"),
-        ("a.asc", "ncols 3\nnrows 3\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 2 3\n4", "a.asc cannot be read as a height map"),
+        (
+            "a.asc",
+            "ncols 3\nnrows 3\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 2 3\n4",
+            "a.asc cannot be read as a height map",
+        ),
         ("a.tif", "not a picture", "a.tif cannot be read as a height map"),
         ("a.crg", "not a road", "a.crg cannot be read as an OpenCRG road"),
         ("a.grid", "not a grid", "a.grid is not a singletrack table"),
@@ -143,4 +176,6 @@ def test_bad_terrain_is_refused(refused, here, name, text, message):
 
 def test_the_terrain_command_writes_what_the_fmu_reads(command):
     assert "terrain.friction = 0.7" in command("terrain --terrain gravel -o road.grid")[1]
-    assert np.array_equal(*(simulate(terrain=t, values={"terrain.friction": 1}, duration=1)["frame.z"] for t in ("gravel", "road.grid")))
+    assert np.array_equal(
+        *(simulate(terrain=t, values={"terrain.friction": 1}, duration=1)["frame.z"] for t in ("gravel", "road.grid"))
+    )

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 import sympy
+from support import BODIES, THESIS, inertia, ride, within
+from sympy import Matrix, cos, eye, sin, symbols
+
 from singletrack.model.bicycle import Bicycle
 from singletrack.model.definition import namespace
 from singletrack.model.multibody import Mass, Tree, hinge, slide, wrench
 from singletrack.model.procedure import Program
 from singletrack.model.symbols import INPUT_SYMBOLS, PARAMETER_SYMBOLS, STATE_SYMBOLS, ZERO, X, Y, Z
-from support import BODIES, THESIS, inertia, ride, within
-from sympy import Matrix, cos, eye, sin, symbols
 
 q1, q2, v1, v2, g, m1, m2, j1, j2, force = symbols("q1 q2 v1 v2 g m1 m2 j1 j2 force", real=True)
 
@@ -75,7 +76,10 @@ def test_block_on_a_tilting_rail():
     tree.attach("block", rail, slide(ZERO, X, q2, v2), lump(m2, Y * offset))
     rail.effort = force
     mass_matrix = [[m2 * (q2**2 + offset**2) + j1, -m2 * offset], [-m2 * offset, m2]]
-    forces = [force - 2 * m2 * q2 * v1 * v2 - m2 * g * (q2 * cos(q1) - offset * sin(q1)), m2 * q2 * v1**2 - m2 * g * sin(q1)]
+    forces = [
+        force - 2 * m2 * q2 * v1 * v2 - m2 * g * (q2 * cos(q1) - offset * sin(q1)),
+        m2 * q2 * v1**2 - m2 * g * sin(q1),
+    ]
     assert_equations(tree, mass_matrix, forces)
 
 
@@ -112,8 +116,14 @@ def poses(p, q):
         "rear_wheel": (swung @ turn(ey, rear_spin), about(pivot, swung, ez * p["rear_wheel.radius"])),
         "front_wheel": (steered @ turn(ey, front_spin), about(foot, steered, front_hub) + axis * fork),
     }
-    frame, shock = turn(ez, yaw) @ turn(ex, roll) @ turn(ey, pitch), about(pivot, swung, at("shock.swingarm")) - at("shock.frame")
-    world = {body: (frame @ rotation, (x, y, z) + frame @ (centre - at("frame.com"))) for body, (rotation, centre) in local.items()}
+    frame, shock = (
+        turn(ez, yaw) @ turn(ex, roll) @ turn(ey, pitch),
+        about(pivot, swung, at("shock.swingarm")) - at("shock.frame"),
+    )
+    world = {
+        body: (frame @ rotation, (x, y, z) + frame @ (centre - at("frame.com")))
+        for body, (rotation, centre) in local.items()
+    }
     return world, np.sqrt(shock @ shock)
 
 
@@ -132,11 +142,15 @@ def naive_forces(p, q, rates):
     def potential(q):
         bodies, shock = poses(p, q)
         springs = {"shock": poses(p, np.zeros(12))[1] - shock, "fork": q[7]}
-        elastic = sum(p[f"{unit}.stiffness"] * (stroke + p[f"{unit}.preload"]) ** 2 / 2 for unit, stroke in springs.items())
+        elastic = sum(
+            p[f"{unit}.stiffness"] * (stroke + p[f"{unit}.preload"]) ** 2 / 2 for unit, stroke in springs.items()
+        )
         return elastic + p["gravity"] * sum(p[f"{body}.mass"] * bodies[body][1][2] for body in BODIES)
 
     weights, step = {1: 2 / 3, -1: -2 / 3, 2: -1 / 12, -2: 1 / 12}, 1e-3
-    slopes = np.array([sum(w * naive_mass_matrix(p, q + n * step * e) for n, w in weights.items()) / step for e in np.eye(12)])
+    slopes = np.array(
+        [sum(w * naive_mass_matrix(p, q + n * step * e) for n, w in weights.items()) / step for e in np.eye(12)]
+    )
     pulls = np.array([potential(q + 1e-30j * e).imag * 1e30 for e in np.eye(12)])
     return slopes @ rates @ rates / 2 - np.tensordot(rates, slopes, 1) @ rates - pulls
 
@@ -153,8 +167,13 @@ def random_flight(seed):
     r = ride(2e-5, values, step=1e-5, bike=THESIS)
     names = [f"frame.{name}" for name in COORDINATES[:6]] + ["steer_angle", "fork.travel", "state.front_wheel.angle"]
     q = [r[name][1] for name in (*names, "swingarm.angle", "state.rear_wheel.angle", "lean_angle")]
-    names = [f"frame.{name}" for name in ("vx", "vy", "vz", "yaw_rate", "roll_rate", "pitch_rate")] + ["steer_rate", "fork.rate"]
-    rates = np.array([r[name] for name in (*names, "front_wheel.spin_rate", "swingarm.rate", "rear_wheel.spin_rate", "lean_rate")])
+    names = [f"frame.{name}" for name in ("vx", "vy", "vz", "yaw_rate", "roll_rate", "pitch_rate")] + [
+        "steer_rate",
+        "fork.rate",
+    ]
+    rates = np.array(
+        [r[name] for name in (*names, "front_wheel.spin_rate", "swingarm.rate", "rear_wheel.spin_rate", "lean_rate")]
+    )
     return r, np.array(q), rates[:, 1], (rates[:, 2] - rates[:, 0]) / 2e-5
 
 

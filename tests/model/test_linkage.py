@@ -5,8 +5,9 @@ import pytest
 import tomli_w
 from scipy.interpolate import CubicSpline
 from scipy.optimize import brentq
-from singletrack.harness import SingletrackError, linkage
 from support import both_wheels, published, ride, within
+
+from singletrack.harness import SingletrackError, linkage
 
 LINKAGES = {entry["name"]: entry for entry in published("linkages")["linkages"]}
 FOUR_BAR = {"frame": ["A", "D", "F"], "lower": ["A", "B"], "stay": ["B", "axle", "C"], "rocker": ["C", "D", "S"]}
@@ -48,7 +49,9 @@ def test_real_linkages(tmp_path, name):
 def test_a_drawn_single_pivot_is_the_plain_one(tmp_path):
     points = {"A": [0.465, 0.41], "F": [0.615, 0.61], "S": [0.415, 0.58]}
     drawn = bike_file(tmp_path, points, {"arm": ["S", "axle", "A"], "frame": ["F", "A"]}, 0.055)
-    assert np.array_equal(ride(1, terrain="hills", bike=drawn)["shock.stroke"], ride(1, terrain="hills")["shock.stroke"])
+    assert np.array_equal(
+        ride(1, terrain="hills", bike=drawn)["shock.stroke"], ride(1, terrain="hills")["shock.stroke"]
+    )
 
 
 def test_three_points_in_a_line(tmp_path):
@@ -56,7 +59,9 @@ def test_three_points_in_a_line(tmp_path):
     points["S"] = (np.array(points["D"]) + 0.5 * np.subtract(points["D"], points["C"])).tolist()
     straight = linkage(bike=bike_file(tmp_path, points, stroke=0.04))
     points["S"][1] += 1e-7
-    assert linkage(bike=bike_file(tmp_path, points, stroke=0.04))["leverage"][:100] == pytest.approx(straight["leverage"][:100], abs=1e-4)
+    assert linkage(bike=bike_file(tmp_path, points, stroke=0.04))["leverage"][:100] == pytest.approx(
+        straight["leverage"][:100], abs=1e-4
+    )
 
 
 def test_a_split_pivot_moves_as_a_single_pivot_and_brakes_as_a_four_bar(tmp_path):
@@ -70,7 +75,9 @@ def test_a_split_pivot_moves_as_a_single_pivot_and_brakes_as_a_four_bar(tmp_path
 
     # What the curves say, the ride does: with less anti-rise, braking extends the shock more.
     def extension(link):
-        r = ride(2, {"initial.speed": 12}, {"rear_brake_torque": 60}, bike=bike_file(tmp_path, points, links, brake=link))
+        r = ride(
+            2, {"initial.speed": 12}, {"rear_brake_torque": 60}, bike=bike_file(tmp_path, points, links, brake=link)
+        )
         return r["shock.stroke"][0] - r["shock.stroke"][-1]
 
     assert extension("stay") > extension("lower") + 2e-4
@@ -95,7 +102,11 @@ def test_a_linkage_driven_single_pivot_with_a_floating_shock(tmp_path):
 @pytest.mark.parametrize(
     ("points", "links", "message"),
     [
-        ({"C": [0.44, 0.603], "S": [0.35, 0.39], "F": [0.35, 0.6]}, {"lower": ["A", "B", "S"], "rocker": ["C", "D"]}, r"locks at 0\.\d+ m of wheel travel.* its rocker can go no further"),
+        (
+            {"C": [0.44, 0.603], "S": [0.35, 0.39], "F": [0.35, 0.6]},
+            {"lower": ["A", "B", "S"], "rocker": ["C", "D"]},
+            r"locks at 0\.\d+ m of wheel travel.* its rocker can go no further",
+        ),
         ({"F": [0.5, 0.9]}, {}, "the shock does not shorten at 0 m"),
         ({}, {"rocker": ["C", "S"]}, "3 degrees of freedom at zero travel.*rocker has 1"),
         ({}, {"stay": ["B", "axle", "C", "A"]}, "-1 degrees of freedom.*stay has 3"),
@@ -113,7 +124,9 @@ def test_anti_squat_predicts_the_shock_under_acceleration():
     plain = both_wheels(rolling_resistance=0) | {"aero.drag": 0, "initial.speed": 3}
 
     def squat(percent):
-        height = brentq(lambda z: linkage(values={"swingarm.pivot_z": z}).at_sag("anti_squat") - percent, 0.33, 0.47, xtol=1e-5)
+        height = brentq(
+            lambda z: linkage(values={"swingarm.pivot_z": z}).at_sag("anti_squat") - percent, 0.33, 0.47, xtol=1e-5
+        )
         r = ride(3, plain | {"swingarm.pivot_z": height}, {"pedal_torque": 30})
         return r["shock.stroke"][-1] - r["shock.stroke"][0]
 
@@ -133,8 +146,13 @@ def test_air_springs_and_two_slope_dampers():
     p = r.parameters
     for unit, stroke, longest in (("fork", r["fork.travel"], 0.16), ("shock", r["shock.stroke"], 0.06)):
         rate, knee = r[f"{unit}.rate"], p[f"{unit}.knee_speed"]
-        spring = p[f"{unit}.stiffness"] * (p[f"{unit}.preload"] + stroke / (1 - p[f"{unit}.progression"] * stroke / longest))
-        up, down = (p[f"{unit}.{way}_damping"] * np.array([knee, knee + 9 * p[f"{unit}.high_speed_{way}"]]) for way in ("compression", "rebound"))
+        spring = p[f"{unit}.stiffness"] * (
+            p[f"{unit}.preload"] + stroke / (1 - p[f"{unit}.progression"] * stroke / longest)
+        )
+        up, down = (
+            p[f"{unit}.{way}_damping"] * np.array([knee, knee + 9 * p[f"{unit}.high_speed_{way}"]])
+            for way in ("compression", "rebound")
+        )
         damper = np.interp(rate, [-knee - 9, -knee, 0, knee, knee + 9], [*-down[::-1], 0, *up])
         inside = (stroke > 0) & (stroke < longest)
         assert rate[inside].min() < -knee and rate[inside].max() > knee
@@ -149,4 +167,6 @@ def test_a_bike_can_ask_for_its_sag():
 
 def test_wheel_rate_is_the_slope_of_wheel_force():
     curves = linkage(bike="enduro")
-    assert curves["wheel_rate"] == pytest.approx(CubicSpline(curves["travel"], curves["wheel_force"])(curves["travel"], 1), rel=1e-3)
+    assert curves["wheel_rate"] == pytest.approx(
+        CubicSpline(curves["travel"], curves["wheel_force"])(curves["travel"], 1), rel=1e-3
+    )

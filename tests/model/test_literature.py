@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from support import DATA, THESIS, UNDAMPED, WHEELS, published, ride, within
+
 from singletrack.harness import Bicycle, simulate, stability, state_space
 from singletrack.harness.terrain.grid import Ground
-from support import DATA, THESIS, UNDAMPED, WHEELS, published, ride, within
 
 WHIPPLE, BASU_MANDAL = published("whipple_benchmark"), published("basu_mandal")
 
@@ -19,7 +20,9 @@ def test_whipple_eigenvalues_and_critical_speeds():
             assert result.eigenvalues(row["v"], ["capsize"]) == pytest.approx([row["capsize"]], abs=1e-8)
             assert result.eigenvalues(row["v"], ["castering"]) == pytest.approx([row["castering"]], abs=1e-8)
     within(errors, 1e-8, "Whipple eigenvalues")
-    within(np.subtract(result.self_stable, [(WHIPPLE["weave_speed"], WHIPPLE["capsize_speed"])]), 1e-7, "critical speeds")
+    within(
+        np.subtract(result.self_stable, [(WHIPPLE["weave_speed"], WHIPPLE["capsize_speed"])]), 1e-7, "critical speeds"
+    )
 
 
 def test_state_space_is_the_benchmarks_second_order_system():
@@ -40,7 +43,11 @@ def test_basu_mandal_general_state():
     r = ride(0, start | {"initial.speed": 0.3 * rate["rear_spin"]}, bike="benchmark")
     found = r["frame.roll_acceleration"] - acceleration["roll"], r["steer_acceleration"] - acceleration["steer"]
     within(found, 1e-10, "Basu-Mandal accelerations")
-    dependent = r["frame.pitch"] - q["pitch"], r["frame.yaw_rate"] - rate["yaw"], r["front_wheel.spin_rate"] - rate["front_spin"]
+    dependent = (
+        r["frame.pitch"] - q["pitch"],
+        r["frame.yaw_rate"] - rate["yaw"],
+        r["front_wheel.spin_rate"] - rate["front_spin"],
+    )
     within(dependent, 1e-10, "Basu-Mandal dependent coordinates")
     computed = state["computed_not_published"]
     assert r.vectors("rear_wheel.ground_f")[0] == pytest.approx(computed["rear_ground_force_N"], abs=1e-8)
@@ -51,7 +58,11 @@ def test_basu_mandal_general_state():
 def test_basu_mandal_steady_turns():
     accelerations = []
     for turn in BASU_MANDAL["steady_turns"]:
-        start = {"initial.roll": turn["roll"], "initial.steer": turn["steer"], "initial.speed": 0.3 * turn["rear_spin_rate"]}
+        start = {
+            "initial.roll": turn["roll"],
+            "initial.steer": turn["steer"],
+            "initial.speed": 0.3 * turn["rear_spin_rate"],
+        }
         r = ride(0, start, bike="benchmark")
         accelerations += [r["frame.roll_acceleration"], r["steer_acceleration"]]
         assert abs(r["speed"] / r["frame.yaw_rate"]) == pytest.approx(turn["rear_hub_radius"], abs=1e-7)

@@ -49,12 +49,17 @@ def test_every_free_body_diagram_closes(case):
         act(child, force, centres[joint][now], moment)
         act(parent, -force, centres[joint][now], -moment)
     for wheel in WHEELS:
-        act(wheel, r.vectors(f"{wheel}.ground_f")[now], r.vectors(f"{wheel}.")[now], r.vectors(f"{wheel}.ground_m")[now])
+        act(
+            wheel, r.vectors(f"{wheel}.ground_f")[now], r.vectors(f"{wheel}.")[now], r.vectors(f"{wheel}.ground_m")[now]
+        )
     eyes = [located(r, body, design(p, f"shock.{body}"))[now] for body in ("frame", "swingarm")]
     push = (eyes[1] - eyes[0]) / np.linalg.norm(eyes[1] - eyes[0]) * r["shock.force"][now]
     act("swingarm", push, eyes[1])
     act("frame", -push, eyes[0])
-    air, pedal = r.vectors("frame.v")[now] - (INPUTS["wind_x"], INPUTS["wind_y"], 0), frame.apply([0, INPUTS["pedal_torque"], 0])
+    air, pedal = (
+        r.vectors("frame.v")[now] - (INPUTS["wind_x"], INPUTS["wind_y"], 0),
+        frame.apply([0, INPUTS["pedal_torque"], 0]),
+    )
     totals["frame"] += -p["aero.drag"] * np.linalg.norm(air) * air, frame.apply([INPUTS["roll_torque"], 0, 0]) - pedal
     totals["rear_wheel"][1] += pedal
 
@@ -75,7 +80,11 @@ def test_the_power_balance_closes(case):
     """On tyres over curved ground, the contact is found to a tolerance."""
     r = loaded_ride(**CASES.get(case) or {"bike": "enduro", "values": {"ideal_rolling": "ideal" in case}})
     assert r["power.loss"].min() > 100
-    within(derivative(r["energy"]) - (r["power.input"] - r["power.loss"])[-5], 1e-6 if "ideal" in case else 1e-4, f"power balance, {case}")
+    within(
+        derivative(r["energy"]) - (r["power.input"] - r["power.loss"])[-5],
+        1e-6 if "ideal" in case else 1e-4,
+        f"power balance, {case}",
+    )
 
 
 @pytest.mark.parametrize(("terrain", "duration", "bound"), [("hills", 1.5, 1e-5), ("cobbles", 0.3, 2e-3)])
@@ -84,4 +93,8 @@ def test_the_work_adds_up_over_a_ride_on_tyres(terrain, duration, bound):
     r = ride(duration, {"initial.speed": 8}, INPUTS, duration / 10_000, bike="enduro", terrain=terrain)
     work = simpson(r["power.input"] - r["power.loss"], x=r["time"])
     assert r["power.loss"].min() >= 0
-    within((r["energy"][-1] - r["energy"][0] - work) / simpson(r["power.loss"], x=r["time"]), bound, f"work per loss, {terrain}")
+    within(
+        (r["energy"][-1] - r["energy"][0] - work) / simpson(r["power.loss"], x=r["time"]),
+        bound,
+        f"work per loss, {terrain}",
+    )

@@ -2,10 +2,19 @@
 
 import numpy as np
 import pytest
-from singletrack.harness import simulate
 from support import within
 
-KEPT = ["frame.roll", "speed", "steer_torque", "pedal_torque", "frame.yaw_rate", "rear_wheel.contact_x", "rear_wheel.contact_y"]
+from singletrack.harness import simulate
+
+KEPT = [
+    "frame.roll",
+    "speed",
+    "steer_torque",
+    "pedal_torque",
+    "frame.yaw_rate",
+    "rear_wheel.contact_x",
+    "rear_wheel.contact_y",
+]
 
 
 def ridden(speed=5, values=None, **choices):
@@ -39,13 +48,17 @@ def test_it_follows_a_circle_and_a_slalom(bike):
 
 def test_a_preset_path_begins_where_the_bicycle_does():
     result = ridden(values={"initial.x": 100, "initial.yaw": np.pi / 2}, path="lane_change")
-    assert (result["rear_wheel.contact_x"][-1], result["rear_wheel.contact_y"][-1]) == pytest.approx((96.5, 60), abs=0.3)
+    assert (result["rear_wheel.contact_x"][-1], result["rear_wheel.contact_y"][-1]) == pytest.approx(
+        (96.5, 60), abs=0.3
+    )
 
 
 def test_a_figure_of_eight_from_a_file_with_its_speeds(here):
     angle = np.linspace(0, 2 * np.pi, 60)
     rows = np.column_stack([200 + 40 * np.sin(angle), 18 * np.sin(2 * angle), 5 + np.cos(2 * angle)])
-    (here / "eight.csv").write_text("X;Y;Speed\n" + "\n".join(";".join(f"{v:.4f}" for v in row) for row in rows).replace(".", ","))
+    (here / "eight.csv").write_text(
+        "X;Y;Speed\n" + "\n".join(";".join(f"{v:.4f}" for v in row) for row in rows).replace(".", ",")
+    )
     result = simulate(controller="rider", path="eight.csv", duration=100, keep=["speed"])
     assert result.summary["finished"] and result.summary["peak_tracking_error"] < 0.25
     assert (result["speed"].min(), result["speed"].max()) == pytest.approx((4, 6), abs=0.3)
@@ -53,7 +66,9 @@ def test_a_figure_of_eight_from_a_file_with_its_speeds(here):
 
 @pytest.mark.parametrize("bike", ["trail", "enduro"])
 def test_it_finishes_the_course(bike):
-    result = simulate(controller="rider", bike=bike, terrain="course", keep=["rear_wheel.in_contact", "front_wheel.in_contact"])
+    result = simulate(
+        controller="rider", bike=bike, terrain="course", keep=["rear_wheel.in_contact", "front_wheel.in_contact"]
+    )
     assert result.summary["finished"] and result.summary["peak_tracking_error"] < 0.5
     assert np.sum(result["rear_wheel.in_contact"] + result["front_wheel.in_contact"] == 0) > 20, "and it jumps"
 

@@ -2,16 +2,19 @@
 
 import numpy as np
 import pytest
+from support import WHEELS, both_wheels, ride, terrain_file, weight, within
+
 from singletrack.harness import SingletrackError, simulate
 from singletrack.harness.setups import resolve
 from singletrack.harness.terrain.grid import Grid, Ground
-from support import WHEELS, both_wheels, ride, terrain_file, weight, within
 
 KERB = '[grid]\ncell = 0.01\n[[feature]]\nkind = "step"\nx = 2.0\nheight = 0.1\n'
 
 
 def grid_of(folder, height, x, y, cell):
-    grid = Grid.level(round((y[1] - y[0]) / cell) + 1, round((x[1] - x[0]) / cell) + 1, (x[0], y[0]), (cell, cell), "test")
+    grid = Grid.level(
+        round((y[1] - y[0]) / cell) + 1, round((x[1] - x[0]) / cell) + 1, (x[0], y[0]), (cell, cell), "test"
+    )
     grid.heights[:] = height(*grid.coordinates())
     grid.write(folder / "test.grid")
     return folder / "test.grid"
@@ -67,14 +70,16 @@ def test_a_wheel_bridges_a_narrow_gap(tmp_path):
     grid = grid_of(tmp_path, lambda x, y: -0.3 * (np.abs(x - 1.5) < 0.075) + 0 * y, (-2, 4), (0, 0), 0.01)
     r = ride(4, {"initial.speed": 0.3}, crawling(0.3), terrain=grid)
     assert r["front_wheel.x"][-1] > 1.8
-    assert r["front_wheel.z"][0] - r["front_wheel.z"].min() == pytest.approx(0.37 - np.sqrt(0.37**2 - 0.08**2), abs=0.004)
+    assert r["front_wheel.z"][0] - r["front_wheel.z"].min() == pytest.approx(
+        0.37 - np.sqrt(0.37**2 - 0.08**2), abs=0.004
+    )
 
 
 ROUGH = {
     "kerb": KERB,
     "cobbles": "[cobbles]\nheight = 0.03\n",
     "jump": '[[feature]]\nkind = "ramp"\nx = 2.0\nheight = 0.5\n',
-    "kerb at a glancing angle": '[grid]\nx = [-2, 18]\ny = [-3, 3]\n[[feature]]\nkind = "step"\nx = 4\nheading = 1.35\n',
+    "glancing kerb": '[grid]\nx = [-2, 18]\ny = [-3, 3]\n[[feature]]\nkind = "step"\nx = 4\nheading = 1.35\n',
 }
 
 
@@ -87,12 +92,16 @@ def test_at_speed_no_energy_appears_and_the_peak_load_has_converged(tmp_path, gr
     peaks = [max(each[f"{wheel}.normal_force"].max() for wheel in WHEELS) for each in (r, halved)]
     within(peaks[0] / peaks[1] - 1, 0.05, f"change of peak load, {ground}")
     default = ride(1.6, {"initial.speed": 8}, terrain=terrain)
-    assert default["front_wheel.normal_force"][:30] == pytest.approx(halved["front_wheel.normal_force"][:600:20], abs=0.01 * peaks[1])
+    assert default["front_wheel.normal_force"][:30] == pytest.approx(
+        halved["front_wheel.normal_force"][:600:20], abs=0.01 * peaks[1]
+    )
     assert peaks[0] < 12 * weight(r.parameters)
 
 
 def test_with_no_losses_cobbles_keep_the_energy():
-    lossless = both_wheels(radial_damping=0, rolling_resistance=0, twisting_torque=0, pneumatic_trail=0) | {"terrain.friction": 0}
+    lossless = both_wheels(radial_damping=0, rolling_resistance=0, twisting_torque=0, pneumatic_trail=0) | {
+        "terrain.friction": 0
+    }
     r = ride(0.5, lossless | {"ideal_rolling": False, "initial.speed": 8}, bike="benchmark", terrain="cobbles")
     within(r["energy"] / r["energy"][0] - 1, 1e-3, "energy without losses, cobbles")
 
@@ -104,7 +113,9 @@ def test_short_sine_waves_are_bridged_too():
 
 def test_suspension_softens_the_cobbles():
     free, locked = (
-        simulate(terrain="cobbles", controller="rider", duration=5, values={"fork.locked": lock, "shock.locked": lock}).summary
+        simulate(
+            terrain="cobbles", controller="rider", duration=5, values={"fork.locked": lock, "shock.locked": lock}
+        ).summary
         for lock in (False, True)
     )
     assert not free["fell"] and free["rms_acceleration"] < 0.9 * locked["rms_acceleration"]
@@ -113,12 +124,17 @@ def test_suspension_softens_the_cobbles():
 def test_an_ice_patch_lowers_the_friction_where_it_lies(tmp_path):
     terrain = terrain_file(tmp_path, '[[feature]]\nkind = "patch"\nx = 4\nlength = 3\nfriction = 0.1\n')
     r = ride(1.4, {"initial.speed": 9}, {"rear_brake_torque": 500}, terrain=terrain)
-    used, x = -r["rear_wheel.longitudinal_force"] / np.maximum(r["rear_wheel.normal_force"], 1), r["rear_wheel.contact_x"]
+    used, x = (
+        -r["rear_wheel.longitudinal_force"] / np.maximum(r["rear_wheel.normal_force"], 1),
+        r["rear_wheel.contact_x"],
+    )
     assert used[(x > 4.1) & (x < 6.9)] == pytest.approx(0.1) and used[(x > 2) & (x < 3.9)] == pytest.approx(1)
 
 
 def test_beyond_its_edge_the_grid_goes_on_without_a_cliff(tmp_path):
-    r = ride(3, {"initial.speed": 8}, terrain=grid_of(tmp_path, lambda x, y: 1 + 0.02 * x + 0 * y, (0, 5), (-1, 1), 0.25))
+    r = ride(
+        3, {"initial.speed": 8}, terrain=grid_of(tmp_path, lambda x, y: 1 + 0.02 * x + 0 * y, (0, 5), (-1, 1), 0.25)
+    )
     assert r["rear_wheel.contact_z"][[0, -1]] == pytest.approx([1, 1.1], abs=1e-4) and r["front_wheel.in_contact"].all()
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import random_rides
 from kinematics import velocities
+from support import BODIES, THESIS, WHEELS, both_wheels, inertia, ride, weight, within
+
 from singletrack.harness import simulate
 from singletrack.model.bicycle_parameters import PARAMETERS
-from support import BODIES, THESIS, WHEELS, both_wheels, inertia, ride, weight, within
 
 PLAIN = both_wheels(pneumatic_trail=0, twisting_torque=0, rolling_resistance=0)
 
@@ -16,7 +17,10 @@ def tangential(r, wheel):
 
 
 def balance(_, out):
-    return {"steer_torque": -40 * out["frame.roll"] - 15 * out["frame.roll_rate"], "pedal_torque": max(0, 40 * (6 - out["speed"]))}
+    return {
+        "steer_torque": -40 * out["frame.roll"] - 15 * out["frame.roll_rate"],
+        "pedal_torque": max(0, 40 * (6 - out["speed"])),
+    }
 
 
 @pytest.mark.parametrize("bike", ["trail", "enduro", "city"])
@@ -24,7 +28,9 @@ def test_at_rest_it_stands_at_its_sag_and_carries_its_weight(bike):
     r = ride(1, {"initial.speed": 0}, bike=bike)
     assert r["rear_wheel.normal_force"] + r["front_wheel.normal_force"] == pytest.approx(weight(r.parameters), abs=1e-6)
     assert np.ptp(r["frame.z"]) < 1e-10
-    assert r["rear_wheel.deflection"] * r.parameters["rear_wheel.radial_stiffness"] == pytest.approx(r["rear_wheel.normal_force"])
+    assert r["rear_wheel.deflection"] * r.parameters["rear_wheel.radial_stiffness"] == pytest.approx(
+        r["rear_wheel.normal_force"]
+    )
 
 
 def test_trail_starts_without_a_bounce_at_the_usual_sag():
@@ -44,9 +50,13 @@ def test_stiffer_tyres_converge_to_ideal_rolling():
     inputs = {"steer_torque": 0.5, "pedal_torque": 10, "lean_command": 0.05}
     ideal, errors = ride(2, inputs=inputs, bike=THESIS), []
     for factor in (1, 8, 64, 512):
-        stiff = both_wheels(radial_stiffness=75e3 * factor, slip_stiffness=12 * factor, cornering_stiffness=10.5 * factor)
+        stiff = both_wheels(
+            radial_stiffness=75e3 * factor, slip_stiffness=12 * factor, cornering_stiffness=10.5 * factor
+        )
         r = ride(2, PLAIN | stiff | {"ideal_rolling": False}, inputs, bike=THESIS)
-        errors.append(max(np.abs(r[name] - ideal[name]).max() for name in ("frame.x", "frame.y", "frame.z", "frame.roll")))
+        errors.append(
+            max(np.abs(r[name] - ideal[name]).max() for name in ("frame.x", "frame.y", "frame.z", "frame.roll"))
+        )
     assert np.all(np.divide(errors[:-1], errors[1:]) > 6)
     within(errors[-1], 5e-4, "512 times stiffer, against ideal rolling")
 
@@ -57,7 +67,9 @@ def test_steady_forces_follow_the_stiffnesses():
         last = {name: r[f"{wheel}.{name}"][-1] for name in ("normal_force", "slip_angle", "slip_ratio", "camber")}
         lateral = -last["normal_force"] * (10.5 * last["slip_angle"] + 0.91 * np.sin(last["camber"]))
         assert r[f"{wheel}.lateral_force"][-1] == pytest.approx(lateral, rel=0.01)
-        assert r[f"{wheel}.longitudinal_force"][-1] == pytest.approx(12 * last["normal_force"] * last["slip_ratio"], rel=0.01)
+        assert r[f"{wheel}.longitudinal_force"][-1] == pytest.approx(
+            12 * last["normal_force"] * last["slip_ratio"], rel=0.01
+        )
 
 
 def test_coasting_slows_by_drag_and_rolling_resistance():
@@ -99,7 +111,10 @@ def test_a_drop_of_a_metre_lands_on_the_end_stops():
 @pytest.mark.parametrize("seed", range(6))
 def test_forces_stay_inside_the_friction_cone(seed):
     random = np.random.default_rng(seed)
-    friction, names = random.uniform(0.1, 1), ("steer_torque", "pedal_torque", "front_brake_torque", "rear_brake_torque")
+    friction, names = (
+        random.uniform(0.1, 1),
+        ("steer_torque", "pedal_torque", "front_brake_torque", "rear_brake_torque"),
+    )
 
     def wild(*_):
         return dict(zip(names, random.random(4) * (16, 300, 150, 150) - (8, 0, 0, 0), strict=True))
@@ -122,7 +137,9 @@ def test_the_front_brake_lifts_the_rear_where_the_statics_say():
     """On a rigid bicycle: when the deceleration over g exceeds the centre of mass's set-back over its height."""
     values = PLAIN | {"initial.speed": 15, "aero.drag": 0, "fork.locked": True, "shock.locked": True}
     r = ride(2.2, values, lambda time, _: {"front_brake_torque": 130 * time})
-    centre = np.average([r.vectors(f"{body}.")[0] for body in BODIES], 0, [r.parameters[f"{body}.mass"] for body in BODIES])
+    centre = np.average(
+        [r.vectors(f"{body}.")[0] for body in BODIES], 0, [r.parameters[f"{body}.mass"] for body in BODIES]
+    )
     lift = np.argmin(r["rear_wheel.in_contact"])
     share = -r["front_wheel.longitudinal_force"][lift] / weight(r.parameters)
     assert lift and share == pytest.approx((r["front_wheel.contact_x"][0] - centre[0]) / centre[2], rel=0.06)
@@ -139,7 +156,11 @@ def test_too_much_lean_on_ice_slides_out():
 
 @pytest.mark.parametrize("ideal", [False, True])
 def test_braked_on_a_slope_it_neither_creeps_nor_chatters(ideal):
-    r = ride(30, {"initial.speed": 0, "terrain.slope_x": 0.2, "ideal_rolling": ideal}, {"front_brake_torque": 150, "rear_brake_torque": 150})
+    r = ride(
+        30,
+        {"initial.speed": 0, "terrain.slope_x": 0.2, "ideal_rolling": ideal},
+        {"front_brake_torque": 150, "rear_brake_torque": 150},
+    )
     within(np.ptp(r["frame.x"][2000:]), 1e-8, f"creep in 10 s, ideal={ideal}")
     within(np.ptp(r["rear_wheel.normal_force"][2000:]), 1e-5, f"chatter, ideal={ideal}")
     holding = r["rear_wheel.longitudinal_force"][-1] + r["front_wheel.longitudinal_force"][-1]
@@ -164,7 +185,8 @@ def test_it_pulls_away_from_rest_and_rolls_backwards():
 HARD = [
     variable
     for variable in PARAMETERS
-    if variable.name.endswith(("stiffness", "damping", "bandwidth", "relaxation_length")) and "camber" not in variable.name
+    if variable.name.endswith(("stiffness", "damping", "bandwidth", "relaxation_length"))
+    and "camber" not in variable.name
 ]
 
 
