@@ -18,6 +18,9 @@ from singletrack.model.linear import Array
 MOST_BYTES = 2_000_000_000
 _TITLE_LINES = 100
 _HEADING = re.compile(r"(.*?)\s*(?:[\[(]([^\[(]*)[\])])?")
+_COMMENT = re.compile(r"\s*#(\s|$)")
+"""With its space, unlike a spreadsheet's #N/A."""
+_REMARKS = ("comment", "note", "remark")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
 _UNIT_FACTORS = {
     "s": {"sec": 1.0, "ms": 1e-3, "min": 60.0},
@@ -61,7 +64,7 @@ def read_csv(
     unnamed, lines = [index for index, heading in enumerate(headings) if not heading.strip()], []
     named_count = max(index for index, heading in enumerate(headings) if heading.strip()) + 1
     for line, row in islice(_rows(path, text, delimiter), header_line, None):
-        if not any(map(str.strip, row)) or row[0].lstrip().startswith("#"):
+        if not any(map(str.strip, row)) or _COMMENT.match(row[0]):
             continue
         stray = [*row[len(headings) :], *(row[index] for index in unnamed if index < len(row))]
         if len(row) < named_count or any(map(str.strip, stray)):
@@ -142,7 +145,7 @@ def _match(
             if any(name == other for other, _ in wanted.values()):
                 raise SingletrackError(f"{place}: there are two columns named {name}")
             wanted[index] = name, factors[unit.lower()]
-        elif spelling and not ignored(heading.strip().lower()):
+        elif spelling and spelling.rstrip("s") not in _REMARKS and not ignored(heading.strip().lower()):
             raise SingletrackError(f"{place}: unknown column {heading.strip()!r}{suggestion(spelling, units)}")
     if missing := [name for name in required if all(name != found for found, _ in wanted.values())]:
         raise SingletrackError(f"{place}: no column named {', '.join(missing)}")

@@ -27,10 +27,13 @@ def read_text(path: Path, most_bytes: int = MOST_SETTINGS_BYTES) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads("\n".join(read_text(path).splitlines()) + "\n")
+        table = tomllib.loads("\n".join(read_text(path).splitlines()) + "\n")
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "lines are `name = value`, numbers have a decimal point, and any other text starts with #"
         raise SingletrackError(f"{path} is not valid TOML: {error}; {hint}") from None
+    if not table:
+        raise SingletrackError(f"{path} is empty")
+    return table
 
 
 @contextmanager

@@ -167,7 +167,8 @@ def _refine(
         below_slope = let("below_slope", drop_slope + rim.stretch * upward.dot(tangent))
         below_bend = drop_bend * (1 - rim.stretch * upward.dot(rim.up)) - rim.stretch * hollowness
         gradient = let("gradient", ahead + below * below_slope)
-        step = let("step", -gradient / (1 + below_slope**2 + below * below_bend))
+        # On a wall, above the hub's level, Newton's step would crawl. One that leaves the bracket makes it bisect.
+        step = let("step", choose(below > 0, -gradient / (1 + below_slope**2 + below * below_bend), rim.radius))
         with when(sign * gradient > 0):
             assign(high, ahead)
         with otherwise():

@@ -128,10 +128,8 @@ def in_omsimulator(program, file):
             line.replace('"', "").split(",") for line in Path(folder, "rows.csv").read_text().splitlines()
         )
     table = np.array([line for line in lines if len(line) == len(header)], float)
-    columns = [
-        next(n for n, column in enumerate(header) if column.endswith(f".{name}") and ".rider." not in column)
-        for name in WATCHED
-    ]
+    names = [column.rpartition(".bicycle.")[2] for column in header]
+    columns = [names.index(name) for name in WATCHED]
     return np.array([table[np.abs(table[:, 0] - second).argmin(), columns] for second in range(1, SECONDS + 1)])
 
 

@@ -39,7 +39,7 @@ def both_wheels(**values):
 def within(error, bound, what):
     """Asserts a bound, and prints what was reached: `pytest -n0 -s` gives the figures of docs/verification.md."""
     worst = float(np.max(np.abs(error)))
-    print(f"\n{what}: {worst:.1e} (bound {bound:.0e})", end="")
+    print(f"\n{what}: {worst:.1e} (bound {bound:g})", end="")
     assert worst < bound, what
 
 

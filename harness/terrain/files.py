@@ -70,7 +70,7 @@ def _check_steepness(path: Path, slopes: NDArray[Any]) -> None:
 
 
 def _profile(path: Path) -> Grid:
-    table = read_csv(path, dict.fromkeys(("distance", "height"), "m"), ["distance", "height"])
+    table = read_csv(path, dict.fromkeys(("distance", "height"), "m"), ["distance", "height"], lambda _: True)
     table.check_rising("distance")
     distance, height = table.columns["distance"], table.columns["height"]
     gaps, length = np.diff(distance), distance[-1] - distance[0]

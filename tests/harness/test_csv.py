@@ -43,6 +43,10 @@ def test_any_mix_of_habits_reads_as_the_clean_file(tmp_path, seed):
     assert np.array_equal(np.array(list(table.columns.values())).T, np.array(ROWS[1:], float))
 
 
+def test_remarks_are_passed_over(tmp_path):
+    assert read(tmp_path, "time,Notes\n0,start\n# a pause\n1,").columns["time"].tolist() == [0, 1]
+
+
 def test_units_in_the_header_are_converted(tmp_path):
     table = read(tmp_path, "Time [ms];Lean command (deg);steer_torque (Nm)\n1.500,0;90;−2")
     assert [column[0] for column in table.columns.values()] == pytest.approx([1.5, np.pi / 2, -2])
@@ -59,6 +63,7 @@ def test_units_in_the_header_are_converted(tmp_path):
         ("time,steer_torque\n0", "1 cells under 2"),
         ('time,steer_torque\n0,"1,250"', "is the comma in 1,250 a decimal mark"),
         ("time;steer_torque\n0.5;1,5", "is the comma in 1,5 a decimal mark"),
+        ("time,steer_torque\n#N/A,1\n1,1", "line 2: the cell of time is '#N/A'"),
         ("time,Time\n0,1", "two columns named time"),
         ("time,steer_torque [lbf]\n0,1", "given in lbf, but must be in N.m"),
         ("0,1\n1,2", "no header line with a column named time"),

@@ -41,6 +41,14 @@ def test_a_result_played_back_as_inputs_repeats_bit_for_bit(command, here):
     assert all(np.array_equal(first[name], second[name]) for name in second.dtype.names)
 
 
+def test_a_stored_recording_of_format_1_opens_whole():
+    """Its files are never renewed: every later release has to read them."""
+    stored, again = read_csv(DATA / "format_1" / "ride.csv"), simulate(inputs=DATA / "format_1" / "ride.csv")
+    assert again["frame.x"][-1] < again["frame.x"][1], "it restarts"
+    for name in ("frame.x", "frame.z", "frame.roll", "shock.stroke"):
+        assert again[name] == pytest.approx(stored[name], abs=1e-4)
+
+
 def test_the_later_layer_wins(here):
     (here / "bike.toml").write_text(
         'base = "benchmark"\n[Frame]\nMASS = 50\n[terrain]\namplitude_x = 1\nwavenumber_x = 0.1\nfriction = 0.5\n'
@@ -70,6 +78,7 @@ def test_a_bike_file_from_windows(here, encoding):
         ("[frame]\nmass = 40,5", "line 2"),
         ("[frame]\nmass = 4\nMass = 5", "frame.mass is given twice"),
         ('base = "trial"', "did you mean trail?"),
+        ("", "bike.toml is empty"),
         ("linkage = 3", "unknown parameter linkage"),
         ("[fork]\nsag = 0.2\nstiffness = 9000", "fork.sag or fork.stiffness, not both"),
         ("ideal_rolling = true\n[initial]\nheight = 1", "initial.height needs tyres"),

@@ -98,6 +98,15 @@ def test_at_speed_no_energy_appears_and_the_peak_load_has_converged(tmp_path, gr
     assert peaks[0] < 12 * weight(r.parameters)
 
 
+@pytest.mark.parametrize("height", [0.3, 0.6, 3])
+def test_a_wall_stops_the_wheel(tmp_path, height):
+    wall = terrain_file(tmp_path, KERB.replace("height = 0.1", f"height = {height}"))
+    r = ride(0.6, {"initial.speed": 3}, step=0.001, terrain=wall)
+    assert np.diff(r["energy"]).max() < 0.01
+    assert r["front_wheel.x"][r["front_wheel.z"] < height].max(initial=0) < 2 - 0.37 + 0.1
+    assert r["front_wheel.ground_fx"].min() < -2000
+
+
 def test_with_no_losses_cobbles_keep_the_energy():
     lossless = both_wheels(radial_damping=0, rolling_resistance=0, twisting_torque=0, pneumatic_trail=0) | {
         "terrain.friction": 0
