@@ -28,7 +28,7 @@ def write_rows(file: BinaryIO, rows: Array) -> None:
     """A JSON array of arrays is CSV but for its brackets, and orjson prints floats twenty times faster than Python."""
     if len(rows):
         text = orjson.dumps(np.ascontiguousarray(rows), option=orjson.OPT_SERIALIZE_NUMPY)
-        file.write(text[2:-2].replace(b"],[", b"\n") + b"\n")
+        file.write(text[2:-2].replace(b"],[", b"\n").replace(b"null", b"nan") + b"\n")
         file.flush()
 
 

@@ -11,8 +11,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from singletrack.harness import summary, systems
-from singletrack.harness.inputs import Inputs
-from singletrack.harness.master import OUTSIDE, Master, System, column_name
+from singletrack.harness.inputs import Inputs, wire_inputs
+from singletrack.harness.master import Master, System
 from singletrack.harness.names import suggestion
 from singletrack.harness.paths import read_path
 from singletrack.harness.progress import progress_bar
@@ -22,7 +22,6 @@ from singletrack.harness.setups import Choices, Setup, resolve
 from singletrack.model.errors import SingletrackError
 from singletrack.model.linear import Array
 from singletrack.model.variables import Value
-from singletrack.ssp.structure import Port
 
 log = logging.getLogger("singletrack")
 
@@ -138,29 +137,7 @@ class Run:
         self.restarts: dict[int, Mapping[str, Value]] = {}
 
     def feed(self, path: Path) -> None:
-        """Connects the file's columns to inputs. Outputs are passed over, so that results can be played back."""
-        units, connections = self.system.units, dict(self.system.connections)
-        ports = {
-            column_name(port): port for port in (Port(n, v) for n, unit in units.items() for v in unit.names("input"))
-        }
-        outputs = [
-            column_name(Port(name, variable)) for name, unit in units.items() for variable in unit.names("output")
-        ]
-        ports = {name: port for name, port in ports.items() if name not in outputs}
-        ports |= {
-            port.name: port
-            for port in ports.values()
-            if port.name not in (*ports, *outputs) and port not in connections
-        }
-        variables = {name: units[port.component].variables[port.name] for name, port in ports.items()}
-        absent = [f"{unit}." for unit in ("joystick", "rider", "controller") if unit not in units]
-        self._inputs = Inputs(
-            path, variables, lambda name: name in map(str.lower, outputs) or name.startswith(tuple(absent))
-        )
-        for name in self._inputs.names:
-            if source := connections.get(ports[name]):
-                raise SingletrackError(f"{path} gives {name}, which {source} drives already")
-            connections[ports[name]] = Port(OUTSIDE, name)
+        self._inputs, connections = wire_inputs(path, self.system)
         self.system = self.system._replace(connections=connections)
         if self._inputs.times[-1] > self.start_time and not self.ends_early:
             self.duration = float(self._inputs.times[-1]) - self.start_time

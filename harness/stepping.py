@@ -1,5 +1,6 @@
 """The bicycle in a loop of your own."""
 
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, Unpack
 
@@ -29,6 +30,7 @@ class Bicycle:
     ) -> None:
         self._setup, self._span, self._count = resolve(**choices), step, 0
         self._unit = FmuUnit("bicycle")
+        weakref.finalize(self, self._unit.close)  # its grid may be large, and Python does not see that memory
         self._inputs, self._outputs = np.zeros(len(inputs)), np.zeros(len(outputs))
         self._write = self._unit.writer(self._known(inputs, self._unit.names("input")), self._inputs)
         self._read = self._unit.reader(self._known(outputs), self._outputs)

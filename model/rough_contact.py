@@ -34,7 +34,8 @@ from singletrack.model.wheel_shape import TINY, tangency
 
 LIE_SPAN = 0.25
 """The lie of the land is measured this far to each side of the hub, in metres."""
-FINEST_DETAIL = smaller(choose(HAS_GRID, smaller(GRID.cell_x, GRID.cell_y), 1), pi / 4 / (WAVENUMBER + TINY))
+FINEST_DETAIL = smaller(choose(HAS_GRID, smaller(GRID.cell_x, GRID.cell_y) / 2, 1), pi / 4 / (WAVENUMBER + TINY))
+"""The spacing of samples. One to a cell finds a new peak late, and its energy then appears as a jump."""
 SAMPLES_PER_RADIUS = (10, 200)
 PLACE_TOLERANCE = 1e-6
 MOST_ITERATIONS = 24

@@ -34,7 +34,8 @@ def test_links_and_examples(page, here):
         elif language == "python":
             exec(compile(code, page.name, "exec"), names)
         elif language == "sh":
-            for program, *words in filter(None, (shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines())):
+            lines = (shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines())
+            for program, *words in filter(None, lines):
                 if program == "singletrack":
                     assert main(words) == 0, words
                 else:
@@ -48,9 +49,9 @@ def variables_page():
         "Generated from the units' own tables. Start values are those of `trail` on level ground; `singletrack build`",
         "replaces them with your choices. [The model](model.md) explains the frames and signs.",
         "",
-        "The bicycle also has a parameter `offset.NAME` and a local `rate.NAME` for each `state.NAME`: what is added to",
-        "that state at the start, and its derivative. The rider's `gains.node_00.*` repeat up to `node_15`, each for 1.2",
-        "times the speed of the one before; `build` designs them.",
+        "The bicycle also has a parameter `offset.NAME` and a local `rate.NAME` for each `state.NAME`: what is added",
+        "to that state at the start, and its derivative. The rider's `gains.node_00.*` repeat up to `node_15`, each",
+        "for 1.2 times the speed of the one before; `build` designs them.",
     ]
     for interface in (native.BICYCLE.interface, native.RIDER.interface, joystick.INTERFACE):
         lines += ["", f"## `{interface.name}.fmu`", "", f"{interface.summary}."]

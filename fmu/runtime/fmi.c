@@ -50,14 +50,14 @@ static const char *check_mode(Instance *self, unsigned allowed) {
 }
 
 /* The body of an entry point: in one of the allowed modes, evaluate `action` to a failure or NULL. */
-#define PERFORM(allowed, action)                       \
-    Instance *self = component;                        \
-    if (!self) return fmi2Error;                       \
-    const uint64_t host_mode = swap_mode(OWN_MODE);    \
-    const char *error = check_mode(self, allowed);     \
-    if (!error) error = (action);                      \
-    swap_mode(host_mode);                              \
-    if (error) report(self, fmi2Error, __func__, error); \
+#define PERFORM(allowed, action)                                                                                       \
+    Instance *self = component;                                                                                        \
+    if (!self) return fmi2Error;                                                                                       \
+    const uint64_t host_mode = swap_mode(OWN_MODE);                                                                    \
+    const char *error = check_mode(self, allowed);                                                                     \
+    if (!error) error = (action);                                                                                      \
+    swap_mode(host_mode);                                                                                              \
+    if (error) report(self, fmi2Error, __func__, error);                                                               \
     return error ? fmi2Error : fmi2OK
 
 static const char *enter(Instance *self, Mode mode) {
@@ -76,10 +76,10 @@ fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String given_g
     if (!self) return NULL;
     if (callbacks) self->logger = callbacks->logger, self->environment = callbacks->componentEnvironment;
     snprintf(self->name, sizeof self->name, "%s", name ? name : "");
-    const char *error = !name || !*name                          ? "the instance needs a name"
-                        : type != fmi2CoSimulation               ? "this unit is for co-simulation only"
+    const char *error = !name || !*name                           ? "the instance needs a name"
+                        : type != fmi2CoSimulation                ? "this unit is for co-simulation only"
                         : !given_guid || strcmp(given_guid, guid) ? "the GUID is not that of this binary"
-                                                                 : NULL;
+                                                                  : NULL;
     if (error) {
         report(self, fmi2Error, __func__, error);
         free(self);
@@ -114,7 +114,8 @@ fmi2Status fmi2SetDebugLogging(fmi2Component component, fmi2Boolean on, size_t c
 
 static const char *set_times(Instance *self, double start, int has_stop, double stop) {
     if (!is_finite(start)) return "the start time is not finite";
-    if (has_stop && !(stop >= start)) return explain(self, "the stop time %g s is before the start time %g s", stop, start);
+    if (has_stop && !(stop >= start))
+        return explain(self, "the stop time %g s is before the start time %g s", stop, start);
     self->progress.time = start;
     self->progress.stop_time = has_stop ? stop : INFINITY;
     return NULL;
@@ -131,24 +132,26 @@ fmi2Status fmi2ExitInitializationMode(fmi2Component component) { PERFORM(INITIAL
 fmi2Status fmi2Terminate(fmi2Component component) { PERFORM(STEPPING | FAILED, enter(self, TERMINATED)); }
 fmi2Status fmi2Reset(fmi2Component component) { PERFORM(ANY_MODE, (reset(self), (const char *)NULL)); }
 
-#define ACCESSORS(Name, TYPE)                                                                                     \
-    fmi2Status fmi2Get##Name(fmi2Component component, const fmi2ValueReference references[], size_t count,        \
-                             fmi2##Name values[]) {                                                               \
-        PERFORM(ANY_MODE, get_numbers(self, TYPE, references, count, values));                                    \
-    }                                                                                                             \
-    fmi2Status fmi2Set##Name(fmi2Component component, const fmi2ValueReference references[], size_t count,        \
-                             const fmi2##Name values[]) {                                                         \
-        PERFORM(SETTABLE, set_numbers(self, TYPE, references, count, values));                                    \
+#define ACCESSORS(Name, TYPE)                                                                                          \
+    fmi2Status fmi2Get##Name(fmi2Component component, const fmi2ValueReference references[], size_t count,             \
+                             fmi2##Name values[]) {                                                                    \
+        PERFORM(ANY_MODE, get_numbers(self, TYPE, references, count, values));                                         \
+    }                                                                                                                  \
+    fmi2Status fmi2Set##Name(fmi2Component component, const fmi2ValueReference references[], size_t count,             \
+                             const fmi2##Name values[]) {                                                              \
+        PERFORM(SETTABLE, set_numbers(self, TYPE, references, count, values));                                         \
     }
 ACCESSORS(Real, REAL)
 ACCESSORS(Integer, INTEGER)
 ACCESSORS(Boolean, BOOLEAN)
 
-fmi2Status fmi2GetString(fmi2Component component, const fmi2ValueReference references[], size_t count, fmi2String values[]) {
+fmi2Status fmi2GetString(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                         fmi2String values[]) {
     PERFORM(ANY_MODE, get_file(self, references, count, values));
 }
 
-fmi2Status fmi2SetString(fmi2Component component, const fmi2ValueReference references[], size_t count, const fmi2String values[]) {
+fmi2Status fmi2SetString(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                         const fmi2String values[]) {
     PERFORM(SETTABLE, set_file(self, references, count, values));
 }
 
@@ -161,7 +164,7 @@ static const char *step_and_tell(Instance *self, double time, double span) {
 }
 
 fmi2Status fmi2DoStep(fmi2Component component, fmi2Real time, fmi2Real span, fmi2Boolean final) {
-    (void)final;
+    (void) final;
     PERFORM(STEPPING, step_and_tell(self, time, span));
 }
 
@@ -221,12 +224,12 @@ static fmi2Status may_ask(fmi2Component component, const void *value) {
     PERFORM(INITIALISED, value ? NULL : "the value is NULL");
 }
 
-#define STATUS(Name, Value, known, answer)                                                   \
-    fmi2Status Name(fmi2Component component, const fmi2StatusKind kind, Value *value) {      \
-        if (may_ask(component, value) != fmi2OK) return fmi2Error;                           \
-        if ((int)kind != (known)) return fmi2Discard;                                        \
-        *value = (answer);                                                                   \
-        return fmi2OK;                                                                       \
+#define STATUS(Name, Value, known, answer)                                                                             \
+    fmi2Status Name(fmi2Component component, const fmi2StatusKind kind, Value *value) {                                \
+        if (may_ask(component, value) != fmi2OK) return fmi2Error;                                                     \
+        if ((int)kind != (known)) return fmi2Discard;                                                                  \
+        *value = (answer);                                                                                             \
+        return fmi2OK;                                                                                                 \
     }
 STATUS(fmi2GetRealStatus, fmi2Real, fmi2LastSuccessfulTime, ((Instance *)component)->progress.time)
 STATUS(fmi2GetBooleanStatus, fmi2Boolean, fmi2Terminated, fmi2False)
@@ -248,9 +251,9 @@ fmi2Status fmi2GetRealOutputDerivatives(fmi2Component component, const fmi2Value
     PERFORM(ANY_MODE, count ? "this unit provides no derivatives of its outputs" : NULL);
 }
 
-fmi2Status fmi2GetDirectionalDerivative(fmi2Component component, const fmi2ValueReference unknowns[], size_t unknown_count,
-                                        const fmi2ValueReference knowns[], size_t known_count, const fmi2Real seed[],
-                                        fmi2Real result[]) {
+fmi2Status fmi2GetDirectionalDerivative(fmi2Component component, const fmi2ValueReference unknowns[],
+                                        size_t unknown_count, const fmi2ValueReference knowns[], size_t known_count,
+                                        const fmi2Real seed[], fmi2Real result[]) {
     (void)unknowns, (void)unknown_count, (void)knowns, (void)known_count, (void)seed, (void)result;
     PERFORM(ANY_MODE, "this unit provides no directional derivatives");
 }

@@ -78,7 +78,8 @@ const char *step(Instance *self, double time, double span) {
     return error;
 }
 
-static const char *check_references(Instance *self, Type type, const unsigned *references, size_t count, const void *values) {
+static const char *check_references(Instance *self, Type type, const unsigned *references, size_t count,
+                                    const void *values) {
     static const char *const types[] = {"Real", "Integer", "Boolean", "String"};
     if (count && (!references || !values)) return "an array is NULL";
     for (size_t i = 0; i < count; i++) {
@@ -114,8 +115,10 @@ const char *get_numbers(Instance *self, Type type, const unsigned *references, s
 const char *check_value(Instance *self, const Variable *variable, double value) {
     if (value != value) return explain(self, "%s is NaN", variable->name);
     if (value >= variable->minimum && value <= variable->maximum && is_finite(value))
-        return variable->type == REAL || value == floor(value) ? NULL : explain(self, "%s is not whole", variable->name);
-    return explain(self, "%s = %.10g is outside its limits, %g to %g", variable->name, value, variable->minimum, variable->maximum);
+        return variable->type == REAL || value == floor(value) ? NULL
+                                                               : explain(self, "%s is not whole", variable->name);
+    return explain(self, "%s = %.10g is outside its limits, %g to %g", variable->name, value, variable->minimum,
+                   variable->maximum);
 }
 
 static const char *check_settable(Instance *self, const Variable *variable) {

@@ -37,7 +37,8 @@ INTERNAL const char *call(Instance *self, Procedure *procedure, const double *in
 INTERNAL void reset(Instance *self);
 INTERNAL const char *initialise(Instance *self);
 INTERNAL const char *get_numbers(Instance *self, Type type, const unsigned *references, size_t count, void *values);
-INTERNAL const char *set_numbers(Instance *self, Type type, const unsigned *references, size_t count, const void *values);
+INTERNAL const char *set_numbers(Instance *self, Type type, const unsigned *references, size_t count,
+                                 const void *values);
 INTERNAL const char *check_value(Instance *self, const Variable *variable, double value);
 INTERNAL const char *get_file(Instance *self, const unsigned *references, size_t count, const char **values);
 INTERNAL const char *set_file(Instance *self, const unsigned *references, size_t count, const char *const *values);

@@ -68,7 +68,8 @@ const char *settle(Instance *self) {
 
 static const char *check_stiffness(Instance *self, double stable_step) {
     if (stable_step >= STIFFEST_STEP) return NULL;
-    return explain(self, "a stiffness or damping is too high for the mass that it moves: it needs steps of %g s", stable_step);
+    return explain(self, "a stiffness or damping is too high for the mass that it moves: it needs steps of %g s",
+                   stable_step);
 }
 
 const char *begin(Instance *self) {

@@ -71,7 +71,8 @@ static void drop_table(Instance *self) {
 
 static const char *read_table(Instance *self, FILE *file) {
     TableHead head;
-    if (fread(&head, sizeof head, 1, file) != 1 || memcmp(head.magic, "STRKTAB1", 8)) return "is not a singletrack table";
+    if (fread(&head, sizeof head, 1, file) != 1 || memcmp(head.magic, "STRKTAB1", 8))
+        return "is not a singletrack table";
     if (head.count == 0 || head.count > MOST_NUMBERS) return "is empty, or holds more than 300 million numbers";
     if (self->table && head.checksum == self->table_checksum && head.count == self->v[TABLE_LENGTH] &&
         !memcmp(head.header, self->v + TABLE_HEADER, sizeof head.header))
@@ -135,9 +136,11 @@ void save(const Instance *self, void *memory) {
 
 const char *check_saved(Instance *self, const void *memory, size_t size) {
     const Saved *saved = memory;
-    if (size != saved_size()) return explain(self, "the state has %g bytes instead of %g", (double)size, (double)saved_size());
+    if (size != saved_size())
+        return explain(self, "the state has %g bytes instead of %g", (double)size, (double)saved_size());
     if (saved->checksum != saved_checksum(saved)) return "the state is damaged: its checksum is wrong";
-    if (memcmp(saved->signature, model.signature, sizeof saved->signature)) return "the state is of another model or version";
+    if (memcmp(saved->signature, model.signature, sizeof saved->signature))
+        return "the state is of another model or version";
     const Progress *progress = &saved->progress;
     int sound = progress->mode && progress->mode <= TERMINATED && !(progress->mode & (progress->mode - 1));
     sound &= is_finite(progress->time) && progress->stop_time > -INFINITY && !progress->file[MAX_PATH_BYTES - 1];
@@ -147,7 +150,8 @@ const char *check_saved(Instance *self, const void *memory, size_t size) {
         sound &= fabs(saved->values[slot - HALTED]) < 1e12;
     if (!sound) return "the state is damaged: it holds impossible values";
     const char *error = NULL;
-    for (const Variable *variable = model.variables; variable < model.variables + model.variable_count && !error; variable++)
+    for (const Variable *variable = model.variables; variable < model.variables + model.variable_count && !error;
+         variable++)
         if (variable->role < STATE && variable->type != STRING)
             error = check_value(self, variable, saved->values[variable->slot - HALTED]);
     return error;

@@ -40,7 +40,7 @@ class Landscape:
         self._trees, self._line = Layer(plotter, hazy=True), Layer(plotter, hazy=True)
         ahead = start[:2] + np.outer(np.arange(-10, 1000, 2.0), (math.cos(start[2]), math.sin(start[2])))
         self._path, self._clearing = path, spatial.KDTree(ahead if path is None else path[:, :2])
-        self._colour = STONE if grid and grid.repeats else GRASS
+        self._colour = STONE if grid and (grid.repeats or max(grid.cell_x, grid.cell_y) < 0.015) else GRASS
         self._worn = bool(path is not None and grid and not grid.repeats)
 
         grain = _texture(_grain(), repeats=True, smooth=smooth)

@@ -32,7 +32,8 @@ static void damage(unsigned char *bytes, size_t size, size_t doubles, size_t flo
         case 0: bytes[any(size)] ^= 1 << any(8); break;
         case 1: wide += old; /* fall through */
         case 2: memcpy(at, &wide, 8); break;
-        default: if (floats < size) memcpy(bytes + floats + 4 * any((size - floats) / 4), &narrow, 4);
+        default:
+            if (floats < size) memcpy(bytes + floats + 4 * any((size - floats) / 4), &narrow, 4);
         }
     }
 }
@@ -68,7 +69,8 @@ int main(int count, char **arguments) {
 
     fmi2Component unit = begun(arguments[1], arguments[2]);
     fmi2FMUstate state = NULL;
-    if (!ride(unit) || fmi2GetFMUstate(unit, &state) || fmi2SerializeFMUstate(unit, state, (char *)sound, state_size)) abort();
+    if (!ride(unit) || fmi2GetFMUstate(unit, &state) || fmi2SerializeFMUstate(unit, state, (char *)sound, state_size))
+        abort();
     int tables = 0, states = 0;
     for (int round = atoi(arguments[3]); round--;) {
         memcpy(bytes, table, table_size);
@@ -82,7 +84,8 @@ int main(int count, char **arguments) {
         fmi2FreeInstance(other);
 
         memcpy(bytes + 1, sound, state_size); /* and misaligned */
-        damage(bytes + 1, state_size, any(8) ? 24 + sizeof(Progress) : 24, any(2) ? state_size : 24 + sizeof(Progress) + 64);
+        damage(bytes + 1, state_size, any(8) ? 24 + sizeof(Progress) : 24,
+               any(2) ? state_size : 24 + sizeof(Progress) + 64);
         if (any(8)) seal(bytes + 1, bytes + 5, state_size - 4);
         fmi2FreeFMUstate(unit, &state);
         if (fmi2DeSerializeFMUstate(unit, (char *)bytes + 1, any(16) ? state_size : any(state_size), &state) == fmi2OK)

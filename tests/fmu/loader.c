@@ -16,7 +16,8 @@
 #define FIND(library, name) dlsym(library, name)
 #endif
 #define CALL(name, ...) ((name##TYPE *)FIND(library, #name))(__VA_ARGS__)
-#define MUST(name, ...) if (CALL(name, __VA_ARGS__) != fmi2OK) return fputs(#name " failed\n", stderr), 1
+#define MUST(name, ...)                                                                                                \
+    if (CALL(name, __VA_ARGS__) != fmi2OK) return fputs(#name " failed\n", stderr), 1
 
 static void logger(fmi2ComponentEnvironment e, fmi2String n, fmi2Status s, fmi2String c, fmi2String message, ...) {
     fprintf(stderr, "%s\n", message);

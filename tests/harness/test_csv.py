@@ -83,6 +83,13 @@ def test_inputs_are_checked_for_order_and_limits(refused, here):
     assert "in.csv, line 3: front_brake_torque = -3 is outside its limits" in refused("simulate --inputs in.csv")
 
 
+def test_an_output_or_a_driven_input_cannot_be_given(refused, here):
+    (here / "in.csv").write_text("time,steer_torque,lean_angle\n0,0,0.1")
+    assert "lean_angle is not an input" in refused("simulate --inputs in.csv")
+    (here / "in.csv").write_text("time,steer_torque\n0,0")
+    assert "which rider.steer_torque drives already" in refused("simulate --inputs in.csv --controller rider")
+
+
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "in.csv").open("wb") as file:
         file.truncate(3_000_000_000)
