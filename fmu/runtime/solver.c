@@ -6,6 +6,7 @@
 #define STIFFEST_STEP 1e-7 /* a model that needs shorter steps would seem to hang */
 #define EVENT_STEP 1e-6    /* how closely the time of a halt is found */
 #define HOPELESS_STEP 1e-11
+#define LARGEST_CORRECTION 1e-6 /* a larger one is no drift, but a jump to another solution of the constraints */
 
 typedef double Matrix[MAX_UNKNOWNS][MAX_UNKNOWNS];
 
@@ -92,6 +93,15 @@ const char *begin(Instance *self) {
     return check_stiffness(self, out[n]);
 }
 
+static double distance(const double *a, const double *b) {
+    double squared = 0;
+    for (int i = 0; i < model.state_count; i++) {
+        const double difference = (a[i] - b[i]) * model.state_weights[i];
+        squared += difference * difference;
+    }
+    return sqrt(squared);
+}
+
 /* Classical Runge-Kutta in equal steps that end exactly at `span`. The derivative at a step's end begins the next
    step, and its difference from the fourth stage is an estimate of the error at no extra cost. */
 const char *integrate(Instance *self, double span) {
@@ -114,12 +124,8 @@ const char *integrate(Instance *self, double span) {
         double error = INFINITY;
         if (!refusal) {
             model.rates(v, self->table, end, k[4]);
-            double squared = 0;
-            for (int i = 0; i < n; i++) {
-                const double difference = (k[4][i] - k[3][i]) * model.state_weights[i];
-                squared += difference * difference;
-            }
-            error = sqrt(squared) * h / (6 * tolerance);
+            if (distance(end, stage) < LARGEST_CORRECTION + 100 * tolerance)
+                error = distance(k[4], k[3]) * h / (6 * tolerance);
         } else if (h < EVENT_STEP) {
             return refusal;
         }

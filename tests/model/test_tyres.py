@@ -221,7 +221,7 @@ def test_the_steering_stop_holds_the_torque():
     assert r["steer_angle"][-1] == pytest.approx(1.3 + 20 / 500, abs=0.01)
 
 
-@pytest.mark.parametrize("seed", [107, 1121, 1128, 1674, 1982, 3053, 4827, 5682, 9404, 11662])
+@pytest.mark.parametrize("seed", [107, 1121, 1128, 1674, 1982, 3053, 4827, 5682, 9404, 11662, 23666])
 def test_flat_wheels_walls_grabbing_brakes_and_narrow_stones_add_no_energy(seed):
     assert random_rides.energy_surplus(seed) < 1
 
