@@ -6,6 +6,7 @@
 #define STIFFEST_STEP 1e-7 /* a model that needs shorter steps would seem to hang */
 #define EVENT_STEP 1e-6    /* how closely the time of a halt is found */
 #define HOPELESS_STEP 1e-11
+#define MOST_TINY_STEPS 20000 /* an impact takes a few; more are a crawl that would not end */
 #define LARGEST_CORRECTION 1e-6 /* a larger one is no drift, but a jump to another solution of the constraints */
 
 typedef double Matrix[MAX_UNKNOWNS][MAX_UNKNOWNS];
@@ -109,11 +110,13 @@ const char *integrate(Instance *self, double span) {
     double *v = self->v, *x = v + model.first_state, *wanted = &self->progress.next_step;
     double k[5][MAX_STATES + 2], stage[MAX_STATES], end[MAX_STATES + 1];
     model.rates(v, self->table, x, k[0]);
-    while (span > 0) {
+    for (int tiny_steps = 0; span > 0;) {
         const double stable = k[0][n], tolerance = k[0][n + 1];
         const char *refusal = check_stiffness(self, stable);
         if (refusal) return refusal;
         const double h = span / larger(ceil(span / smaller(stable, *wanted) - 1e-6), 1);
+        if (h < STIFFEST_STEP / 2 && ++tiny_steps > MOST_TINY_STEPS)
+            return explain(self, "the motion is too fast to follow: it needs steps of %g s", h);
         for (int s = 1; s < 4; s++) {
             const double reach = s < 3 ? h / 2 : h;
             for (int i = 0; i < n; i++) stage[i] = x[i] + reach * k[s - 1][i];

@@ -1,9 +1,11 @@
 /* Linked with a unit's shipped sources under the sanitizers: fuzzer RESOURCE_FOLDER TABLE_NAME ROUNDS SEED.
    It damages the table file and saved states, mostly with their checksums put right so that the damage gets through,
-   and rides on with whatever is accepted. Any answer will do but a crash, a leak or a value that is not finite. */
+   and rides on with whatever is accepted. Any answer will do but a crash, a hang, a leak or a value that is
+   not finite. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "instance.h"
 
@@ -73,6 +75,7 @@ int main(int count, char **arguments) {
         abort();
     int tables = 0, states = 0;
     for (int round = atoi(arguments[3]); round--;) {
+        alarm(120);
         memcpy(bytes, table, table_size);
         damage(bytes, table_size, 16, 16 + 8 * MAX_HEADER);
         if (any(8)) seal(bytes + 12, bytes + 16, table_size - 16);

@@ -1,6 +1,6 @@
 """The shipped C under AddressSanitizer and UBSan, fed damaged tables and states.
 
-For a long run: FUZZ_ROUNDS=100000 uv run pytest tests/fmu/test_sanitized.py -s
+For a long run: FUZZ_ROUNDS=25000 uv run pytest -n0 tests/fmu/test_sanitized.py -s
 """
 
 import os

@@ -5,9 +5,11 @@ import ctypes.util
 import locale
 import os
 import re
+import struct
 import subprocess
 import sys
 import zipfile
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
@@ -271,6 +273,14 @@ def test_damaged_states_are_refused(dist, tmp_path, unit, fresh):
     rider = FMU2Probe(str(fmpy.extract(dist["rider.fmu"], tmp_path)))
     unit.refuses("the state has", unit.deSerializeFMUstate, rider.serializeFMUstate(rider.getFMUstate()))
     assert unit.ride() == fresh
+
+
+def test_a_motion_too_fast_to_follow_is_an_error_and_not_a_hang(unit):
+    unit.begin().ride()
+    (spin,) = unit.read(["state.rear_wheel.spin_rate"])
+    body = unit.serializeFMUstate(unit.getFMUstate())[4:].replace(struct.pack("d", spin), struct.pack("d", 1e11))
+    unit.setFMUstate(unit.deSerializeFMUstate(struct.pack("I", zlib.adler32(body)) + body))
+    unit.refuses("too fast to follow", unit.ride)
 
 
 @pytest.mark.parametrize(("start", "multiplied"), [(0, False), (0, True), (1e5, False), (1e5, True)])
