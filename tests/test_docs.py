@@ -8,6 +8,7 @@ To renew the page of variables: RENEW=1 uv run pytest tests/test_docs.py
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -68,3 +69,25 @@ def test_the_page_of_variables_is_current():
     if os.environ.get("RENEW"):
         page.write_text(variables_page())
     assert page.read_text() == variables_page()
+
+
+LIFTED = """
+from singletrack.harness import simulate
+for lift in 0, 2:
+    result = simulate(controller="rider", terrain="flat", duration=3, values={"aero.lift": lift})
+    print(result["rear_wheel.normal_force"][-1] + result["front_wheel.normal_force"][-1], result["torso.roll_rate"][-1])
+"""
+
+
+def test_a_force_and_an_output_can_be_added_as_the_architecture_page_shows(here):
+    for package in ("model", "fmu", "ssp", "harness"):
+        shutil.copytree(ROOT / package, here / "singletrack" / package)
+    (here / "singletrack" / "__init__.py").touch()
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    for name, kept, added in re.findall(r"`(model/\w+\.py)`.*:\n\n```diff\n (.*\n)((?:\+.*\n)+)", page):
+        source = here / "singletrack" / name
+        source.write_text(source.read_text().replace(kept, kept + re.sub(r"(?m)^\+", "", added)))
+    printed = subprocess.run([sys.executable, "-c", LIFTED], check=True, stdout=subprocess.PIPE).stdout
+    load, _, lifted_load, roll_rate = map(float, printed.split())
+    assert load - lifted_load == pytest.approx(2 * 5**2, rel=0.03)
+    assert roll_rate == pytest.approx(0, abs=1e-9)

@@ -90,9 +90,8 @@ class Overlay:
         width, height = size
         if "readout" not in shown or not 0 < outputs["time"] - self._written < TEXT_PERIOD:
             self._written, speed, roll = outputs["time"], outputs["speed"] * 3.6, math.degrees(outputs["frame.roll"])
-            readout = f" {speed:5.1f} km/h  roll {roll:+3.0f}°  {self._written:6.1f} s " + f"\n {status} " * bool(
-                status
-            )
+            readout = f" {speed:5.1f} km/h  roll {roll:+z3.0f}°  {self._written:6.1f} s "
+            readout += f"\n {status} " if status else ""
             self._readout.show(readout if "readout" in shown else "", _MARGIN, height - _MARGIN)
         self._help.show(help_text if "help" in shown else " H: help " * bool(help_text), _MARGIN, height - 5 * _MARGIN)
         self._banner.show(banner and f" {banner} ", width / 2, height * 0.8)
