@@ -8,10 +8,8 @@ import pydantic
 
 from singletrack.harness.names import suggestion
 from singletrack.harness.schemas import Schema, parsed
-from singletrack.model.bicycle_parameters import LINKS
+from singletrack.model.bicycle_parameters import LINKS, PIVOTS
 from singletrack.model.errors import SingletrackError
-
-_JOINT_PARAMETERS = ("swingarm.pivot", "linkage.lower_joint", "linkage.upper_joint", "linkage.rocker_pivot")
 
 
 class Layout(Schema):
@@ -63,7 +61,7 @@ def layout_parameters(table: Mapping[str, Any], radius: float, place: str) -> tu
     eyes = sorted((carrier(eye, slice(None)), eye) for eye in layout.shock)
     if shared := [link for link, names in links.items() if set(layout.shock) <= set(names)]:
         raise refuse(f"has both eyes of the shock on {shared[0]}, so at zero travel the shock cannot move")
-    places = dict(zip(_JOINT_PARAMETERS, joints, strict=False)) | {
+    places = dict(zip(PIVOTS, joints, strict=False)) | {
         "shock.frame": eyes[0][1],
         "shock.swingarm": eyes[1][1],
     }

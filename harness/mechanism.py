@@ -4,7 +4,7 @@ import cmath
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from singletrack.model.bicycle_parameters import LINKS
+from singletrack.model.bicycle_parameters import LINKS, PIVOTS
 
 
 class Mechanism(NamedTuple):
@@ -19,9 +19,7 @@ def mechanism(parameters: Mapping[str, Any], outputs: Mapping[str, float]) -> Me
         return complex(parameters[f"{prefix}_x"], parameters[f"{prefix}_z"])
 
     four_bar = parameters["linkage.four_bar"]
-    joints = [
-        design(n) for n in ("swingarm.pivot", "linkage.lower_joint", "linkage.upper_joint", "linkage.rocker_pivot")
-    ]
+    joints = [design(name) for name in PIVOTS]
 
     def moved(point: complex, number: int) -> complex:
         if number == 0:

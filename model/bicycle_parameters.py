@@ -11,6 +11,8 @@ from singletrack.model.variables import Variable, file_name, parameter, switch
 WHEELS = ("rear_wheel", "front_wheel")
 LINKS = ("frame", "lower_link", "coupler", "rocker")
 """The links of the rear four-bar, in the order in which parameters number them."""
+PIVOTS = ("swingarm.pivot", "linkage.lower_joint", "linkage.upper_joint", "linkage.rocker_pivot")
+"""The parameters that place the joint after each of those links."""
 
 PLACE = (-5.0, 5.0)
 FAR = (-1e7, 1e7)
