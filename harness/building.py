@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Unpack
 
-from singletrack.fmu import joystick, native
-from singletrack.fmu.python_packing import packed_controller, packed_joystick
+from singletrack.fmu.packaging import native
+from singletrack.fmu.python_units import joystick
+from singletrack.fmu.python_units.packing import packed_controller, packed_joystick
 from singletrack.harness.controllers import open_controller
 from singletrack.harness.joystick_settings import joystick_values
 from singletrack.harness.names import checked

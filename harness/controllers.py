@@ -4,13 +4,13 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from singletrack.fmu.python_unit import UserController
+from singletrack.fmu.python_units.behaviour import UserController
 from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.names import suggestion
 from singletrack.harness.units import PythonUnit, Unit, same_unit
-from singletrack.model.controls import normalised
 from singletrack.model.errors import SingletrackError
-from singletrack.model.variables import Value
+from singletrack.model.rider.controls import normalised
+from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.structure import Port
 
 log = logging.getLogger("singletrack")

@@ -12,8 +12,8 @@ import numpy as np
 
 from singletrack.harness.names import suggestion
 from singletrack.harness.text_files import read_text
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
 
 MOST_BYTES = 2_000_000_000
 _TITLE_LINES = 100

@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from singletrack.harness.text_files import replacing
-from singletrack.model.linear import Array
+from singletrack.model.analysis.linear import Array
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+([eE][+-]?\d+)?$)")
 

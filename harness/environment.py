@@ -7,7 +7,7 @@ import numpy as np
 from singletrack.harness.extras import require
 from singletrack.harness.setups import Choices
 from singletrack.harness.stepping import Bicycle
-from singletrack.model.linear import Array
+from singletrack.model.analysis.linear import Array
 
 if TYPE_CHECKING:
     import gymnasium

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from fmpy import fmi2
 
-from singletrack.fmu.description import TYPE_NAMES
+from singletrack.fmu.packaging.description import TYPE_NAMES
 from singletrack.harness.libraries import Library, built_in, unpack
 from singletrack.harness.units import Action, Dimension, Unit
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
-from singletrack.model.variables import Value
+from singletrack.model.symbolic.variables import Value
 
 _C_TYPES: dict[type, Any] = {float: ctypes.c_double, int: ctypes.c_int, bool: ctypes.c_int, str: ctypes.c_char_p}
 _WARNING = 1

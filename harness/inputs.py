@@ -7,9 +7,9 @@ import numpy as np
 
 from singletrack.harness.csv_reading import Ignored, read_csv
 from singletrack.harness.master import OUTSIDE, System, column_name
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
-from singletrack.model.variables import Variable
+from singletrack.model.symbolic.variables import Variable
 from singletrack.ssp.structure import Port
 
 SAME_TIME = 1e-9

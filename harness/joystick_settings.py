@@ -7,14 +7,14 @@ from typing import Any
 
 import platformdirs
 
-from singletrack.fmu.gamepad import GAMEPAD_AXES
-from singletrack.fmu.joystick import SETTINGS, Joystick
-from singletrack.fmu.python_unit import start_values
+from singletrack.fmu.python_units.behaviour import start_values
+from singletrack.fmu.python_units.gamepad import GAMEPAD_AXES
+from singletrack.fmu.python_units.joystick import SETTINGS, Joystick
 from singletrack.harness.extras import check_installed
 from singletrack.harness.names import checked, flattened
 from singletrack.harness.text_files import read_toml
-from singletrack.model.controls import CONTROLS
-from singletrack.model.variables import Value
+from singletrack.model.rider.controls import CONTROLS
+from singletrack.model.symbolic.variables import Value
 
 _VARIABLES = {variable.name: variable for variable in SETTINGS}
 

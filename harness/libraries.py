@@ -15,10 +15,10 @@ from typing import Any
 import fmpy
 from fmpy import fmi2
 
-from singletrack.fmu import native
-from singletrack.fmu.description import TYPE_NAMES
+from singletrack.fmu.packaging import native
+from singletrack.fmu.packaging.description import TYPE_NAMES
 from singletrack.model.errors import SingletrackError
-from singletrack.model.variables import Role, Variable
+from singletrack.model.symbolic.variables import Role, Variable
 
 MOST_UNPACKED_BYTES = 4_000_000_000
 _KINDS = {name: kind for kind, name in TYPE_NAMES.items()} | {"Enumeration": int}

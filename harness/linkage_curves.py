@@ -8,9 +8,9 @@ import numpy as np
 
 from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.setups import Choices, Setup, resolve
-from singletrack.model.bicycle_parameters import LINKS
-from singletrack.model.bicycle_variables import BODIES
-from singletrack.model.linear import Array, level_riding
+from singletrack.model.analysis.linear import Array, level_riding
+from singletrack.model.bicycle.parameters import LINKS
+from singletrack.model.bicycle.variables import BODIES
 
 SPACING = 0.001
 _NUDGE = 1e-7

@@ -8,7 +8,7 @@ import pydantic
 
 from singletrack.harness.names import suggestion
 from singletrack.harness.schemas import Schema, parsed
-from singletrack.model.bicycle_parameters import LINKS, PIVOTS
+from singletrack.model.bicycle.parameters import LINKS, PIVOTS
 from singletrack.model.errors import SingletrackError
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from singletrack.harness.units import Action, Unit
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
-from singletrack.model.variables import Value
+from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.structure import Port
 
 OUTSIDE = ""

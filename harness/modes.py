@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.setups import Choices, resolve
+from singletrack.model.analysis.linear import Array, Linearisation, StateSpace, level_riding, linearise
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array, Linearisation, StateSpace, level_riding, linearise
 
 SPEEDS = np.linspace(0, 15, 151)
 MOST_SPEEDS = 10_000

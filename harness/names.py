@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from singletrack.model.errors import SingletrackError
-from singletrack.model.variables import Value, Variable
+from singletrack.model.symbolic.variables import Value, Variable
 
 
 def suggestion(name: str, known: Iterable[str], cutoff: float = 0.5) -> str:

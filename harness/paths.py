@@ -10,9 +10,9 @@ from singletrack.fmu.cache import cached, code_digest
 from singletrack.fmu.table_file import read_table, write_table
 from singletrack.harness.csv_reading import read_csv
 from singletrack.harness.settings import Layers
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
-from singletrack.model.rider_variables import PATH_COLUMNS, PATH_KIND, PathHeader
+from singletrack.model.rider.variables import PATH_COLUMNS, PATH_KIND, PathHeader
 
 SPACING = 0.25
 LONGEST = 200_000.0

@@ -15,8 +15,8 @@ import tomli_w
 from singletrack.harness.csv_writing import csv_line, write_rows
 from singletrack.harness.settings import RECORDING_FORMAT
 from singletrack.harness.text_files import keeping, replacing
-from singletrack.model.linear import Array
-from singletrack.model.variables import Value
+from singletrack.model.analysis.linear import Array
+from singletrack.model.symbolic.variables import Value
 
 
 def settings_of(results: Path) -> Path:

@@ -14,7 +14,7 @@ from singletrack.harness.setups import Choices, resolve
 from singletrack.harness.text_files import replacing
 from singletrack.harness.view import CAMERAS
 from singletrack.harness.view.display import check_view
-from singletrack.model.bicycle_variables import OUTPUTS
+from singletrack.model.bicycle.variables import OUTPUTS
 from singletrack.model.errors import SingletrackError
 
 FRAME_RATE = 25

@@ -12,9 +12,9 @@ from singletrack.fmu.cache import cached
 from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.names import checked
 from singletrack.harness.setups import Setup
-from singletrack.model import rider_variables
-from singletrack.model.linear import StateSpace, level_riding, linearise
-from singletrack.model.variables import Value
+from singletrack.model.analysis.linear import StateSpace, level_riding, linearise
+from singletrack.model.rider import variables as rider_variables
+from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
 _VARIABLES = {variable.name: variable for variable in rider_variables.VARIABLES}
@@ -40,7 +40,7 @@ def rider_values(setup: Setup, step: float, keep: bool = True) -> dict[str, Valu
 
 @functools.lru_cache(maxsize=64)
 def _designed(bike: tuple[tuple[str, Value], ...], step: float) -> tuple[Mapping[str, float], list[float]]:
-    from singletrack.model.rider_design import design
+    from singletrack.model.rider.design import design
 
     true = dict(bike)
     no_slip = true | {"ideal_rolling": True}

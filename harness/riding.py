@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Unpack
 import fmpy
 import numpy as np
 
-from singletrack.fmu.compiler import host_target, package_folder
-from singletrack.fmu.joystick import Joystick
-from singletrack.fmu.python_packing import packed_joystick
+from singletrack.fmu.packaging.compiler import host_target, package_folder
+from singletrack.fmu.python_units.joystick import Joystick
+from singletrack.fmu.python_units.packing import packed_joystick
 from singletrack.harness import systems
 from singletrack.harness.extras import check_installed
 from singletrack.harness.fmu_unit import FmuUnit
@@ -24,9 +24,9 @@ from singletrack.harness.simulation import STEP, check_step, step_count
 from singletrack.harness.units import PythonUnit, Unit
 from singletrack.harness.view import CAMERAS
 from singletrack.harness.view.display import check_view
-from singletrack.model.controls import CONTROLS
 from singletrack.model.errors import SingletrackError
-from singletrack.model.variables import Value
+from singletrack.model.rider.controls import CONTROLS
+from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.structure import Port
 
 KEYS = {

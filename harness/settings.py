@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from singletrack.harness.names import checked, flattened, suggestion
-from singletrack.model.bicycle_parameters import PARAMETERS
-from singletrack.model.bicycle_variables import INPUTS, OFFSETS
+from singletrack.model.bicycle.parameters import PARAMETERS
+from singletrack.model.bicycle.variables import INPUTS, OFFSETS
 from singletrack.model.errors import SingletrackError
-from singletrack.model.variables import Value, parameter
+from singletrack.model.symbolic.variables import Value, parameter
 
 SAGS = [parameter(f"{unit}.sag", 0.0, "1", (0.01, 0.9), "Static share of the travel") for unit in ("fork", "shock")]
 """Settings that stand in for a spring's stiffness. The harness finds the stiffness that gives them."""

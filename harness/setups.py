@@ -13,9 +13,9 @@ from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.names import flattened
 from singletrack.harness.settings import DEFAULTS, Layers
 from singletrack.harness.terrain import add_terrain
+from singletrack.model.analysis.linear import level_riding
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import level_riding
-from singletrack.model.variables import Value
+from singletrack.model.symbolic.variables import Value
 
 OTHER_UNITS = ("rider", "controller", "joystick")
 """A setting that begins with one of these and a dot is for that unit."""

@@ -19,9 +19,9 @@ from singletrack.harness.progress import progress_bar
 from singletrack.harness.recordings import About, Recorder, recording, settings_of
 from singletrack.harness.settings import DEFAULTS
 from singletrack.harness.setups import Choices, Setup, resolve
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
-from singletrack.model.variables import Value
+from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
 

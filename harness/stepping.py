@@ -11,8 +11,8 @@ from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.names import checked, suggestion
 from singletrack.harness.settings import BICYCLE_SETTINGS
 from singletrack.harness.setups import Choices, resolve
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
 
 INPUTS = ("steer_torque", "pedal_torque", "lean_command")
 OUTPUTS = ("frame.roll", "frame.roll_rate", "steer_angle", "steer_rate", "speed", "fallen")

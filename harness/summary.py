@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from singletrack.model.linear import Array
-from singletrack.model.variables import Value
+from singletrack.model.analysis.linear import Array
+from singletrack.model.symbolic.variables import Value
 
 NEEDS = (
     "fallen", "speed", "frame.roll", "steer_torque", "fork.travel", "shock.stroke", "imu.ax", "imu.ay", "imu.az",

@@ -14,9 +14,9 @@ from singletrack.harness.names import checked, flattened, suggestion
 from singletrack.harness.riders import rider_values
 from singletrack.harness.setups import Setup
 from singletrack.harness.units import Unit
-from singletrack.model.controls import CONTROLS
 from singletrack.model.errors import SingletrackError
-from singletrack.model.variables import Value
+from singletrack.model.rider.controls import CONTROLS
+from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.structure import Port, Structure, read_structure, standard_system
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from singletrack.fmu.description import base_units
-from singletrack.fmu.python_unit import Behaviour, start_values
+from singletrack.fmu.packaging.description import base_units
+from singletrack.fmu.python_units.behaviour import Behaviour, start_values
 from singletrack.harness.names import checked
-from singletrack.model.linear import Array
-from singletrack.model.variables import Value, Variable
+from singletrack.model.analysis.linear import Array
+from singletrack.model.symbolic.variables import Value, Variable
 
 Action = Callable[[], None]
 

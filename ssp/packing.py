@@ -6,9 +6,9 @@ from typing import Any
 
 from lxml import etree
 
-from singletrack.fmu.archive import write_archive
-from singletrack.fmu.description import TYPE_NAMES, literal
-from singletrack.model.variables import Value
+from singletrack.fmu.packaging.archive import write_archive
+from singletrack.fmu.packaging.description import TYPE_NAMES, literal
+from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.structure import NAMESPACES, parse, standard_system
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import fmpy
 import numpy as np
 
-from singletrack.fmu.compiler import package_folder
+from singletrack.fmu.packaging.compiler import package_folder
 from singletrack.harness import build, simulate
 
 SECONDS = 3
@@ -103,8 +103,8 @@ def in_singletrack(system):
 def in_jacobi_order(files):
     """The autopilot as most masters step it: both units from the outputs of the step before."""
     from singletrack.harness.fmu_unit import FmuUnit
-    from singletrack.model.controls import CONTROLS
-    from singletrack.model.rider_variables import SENSED
+    from singletrack.model.rider.controls import CONTROLS
+    from singletrack.model.rider.variables import SENSED
 
     rows, commands = [], [control.drives for control in CONTROLS]
     with FmuUnit("rider", files["rider.fmu"]) as rider, FmuUnit("bicycle", files["bicycle.fmu"]) as bicycle:

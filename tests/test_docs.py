@@ -16,8 +16,9 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from singletrack.fmu import joystick, native
-from singletrack.fmu.documentation import COLUMNS, sections
+from singletrack.fmu.packaging import native
+from singletrack.fmu.packaging.documentation import COLUMNS, sections
+from singletrack.fmu.python_units import joystick
 from singletrack.harness.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -3,7 +3,7 @@
 import ctypes
 from pathlib import Path
 
-from singletrack.fmu.gamepad import Device
+from singletrack.fmu.python_units.gamepad import Device
 
 
 class VirtualDevice:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from singletrack.harness.schemas import Schema
 from singletrack.harness.terrain.grid import Grid
-from singletrack.model.linear import Array
+from singletrack.model.analysis.linear import Array
 
 Length = Annotated[float, Field(gt=0, le=1e4)]
 Height = Annotated[float, Field(ge=-10, le=10)]

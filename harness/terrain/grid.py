@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from singletrack.fmu.table_file import read_table, write_table
+from singletrack.model.analysis.linear import Array
+from singletrack.model.contact.surface import BORDER, GRID_KIND, TILE_REACH, GridHeader, spline_weights, waves
 from singletrack.model.errors import SingletrackError
-from singletrack.model.linear import Array
-from singletrack.model.surface import BORDER, GRID_KIND, TILE_REACH, GridHeader, spline_weights, waves
 
 Nodes = NDArray[np.float32]
 MOST_NODES = 100_000_000

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from singletrack.harness.schemas import Schema
 from singletrack.harness.terrain.grid import Grid
-from singletrack.model.linear import Array
+from singletrack.model.analysis.linear import Array
 
 
 class Roughness(Schema):

@@ -8,7 +8,7 @@ import numpy as np
 
 from singletrack.harness.terrain.grid import Ground
 from singletrack.harness.view.figure import Figure
-from singletrack.model.linear import Array
+from singletrack.model.analysis.linear import Array
 
 SMOOTHING = 0.35
 """Seconds in which a following camera takes up a change of heading or height."""

@@ -10,8 +10,8 @@ from scipy import ndimage, spatial
 
 from singletrack.harness.terrain.grid import Ground
 from singletrack.harness.view.meshes import HAZE, Layer, Surface, lit, quads
-from singletrack.model.linear import Array
-from singletrack.model.surface import BORDER
+from singletrack.model.analysis.linear import Array
+from singletrack.model.contact.surface import BORDER
 
 CELLS = 32
 HORIZON = 150.0

@@ -9,8 +9,8 @@ import pyvista
 from vtkmodules.vtkRenderingCore import vtkActor2D, vtkPolyDataMapper2D, vtkTextActor
 
 from singletrack.harness.view.meshes import Colour
-from singletrack.model.bicycle_variables import BODIES
-from singletrack.model.linear import Array
+from singletrack.model.analysis.linear import Array
+from singletrack.model.bicycle.variables import BODIES
 
 REAR, FRONT, PANEL, RULE = (255, 146, 43), (116, 192, 252), (24, 30, 38), (110, 120, 132)
 GRAPH_SECONDS = 5.0

@@ -17,7 +17,7 @@ from singletrack.harness.fmu_unit import FmuUnit
 from singletrack.harness.riders import rider_values
 from singletrack.harness.setups import resolve
 from singletrack.harness.terrain.grid import Grid, Ground
-from singletrack.model.rider_variables import SENSED
+from singletrack.model.rider.variables import SENSED
 
 STEPS, REPEATS, EXTENT = 800, 9, (64.0, 8.0)
 ERROR_STEPS = 100

@@ -13,7 +13,7 @@ import pytest
 from support import SINGLETRACK
 
 from singletrack.fmu import cache
-from singletrack.fmu.c_literals import c_string
+from singletrack.fmu.codegen.literals import c_string
 from singletrack.harness import build
 
 RIDER = "from singletrack.fmu import native; print(native.packed(native.RIDER, {}))"
@@ -31,7 +31,7 @@ def in_cache(folder, *command, **more):
 
 def test_raced_killed_and_repeated_builds_give_the_same_bytes(tmp_path):
     """The rider is built just as the bicycle is, in a tenth of the time."""
-    from singletrack.fmu import native
+    from singletrack.fmu.packaging import native
 
     killed = in_cache(tmp_path / "cäche", sys.executable, "-c", RIDER)
     while killed.poll() is None and not list(tmp_path.glob("*/entries/*-object-*.part")):

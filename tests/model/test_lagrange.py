@@ -6,11 +6,11 @@ import sympy
 from support import BODIES, THESIS, inertia, ride, within
 from sympy import Matrix, cos, eye, sin, symbols
 
-from singletrack.model.bicycle import Bicycle
-from singletrack.model.definition import namespace
-from singletrack.model.multibody import Mass, Tree, hinge, slide, wrench
-from singletrack.model.procedure import Program
-from singletrack.model.symbols import INPUT_SYMBOLS, PARAMETER_SYMBOLS, STATE_SYMBOLS, ZERO, X, Y, Z
+from singletrack.model.bicycle.bicycle import Bicycle
+from singletrack.model.bicycle.symbols import INPUT_SYMBOLS, PARAMETER_SYMBOLS, STATE_SYMBOLS, ZERO, X, Y, Z
+from singletrack.model.mechanics.multibody import Mass, Tree, hinge, slide, wrench
+from singletrack.model.symbolic.definition import namespace
+from singletrack.model.symbolic.procedure import Program
 
 q1, q2, v1, v2, g, m1, m2, j1, j2, force = symbols("q1 q2 v1 v2 g m1 m2 j1 j2 force", real=True)
 

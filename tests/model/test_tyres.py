@@ -7,7 +7,7 @@ from kinematics import velocities
 from support import BODIES, THESIS, WHEELS, both_wheels, inertia, ride, weight, within
 
 from singletrack.harness import simulate
-from singletrack.model.bicycle_parameters import PARAMETERS
+from singletrack.model.bicycle.parameters import PARAMETERS
 
 PLAIN = both_wheels(pneumatic_trail=0, twisting_torque=0, rolling_resistance=0)
 

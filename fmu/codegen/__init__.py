@@ -1,0 +1,1 @@
+"""A model's procedures and variables as C."""

@@ -1,0 +1,1 @@
+"""From C to libraries for every platform, and from those to .fmu archives."""

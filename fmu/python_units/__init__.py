@@ -1,0 +1,1 @@
+"""Units that need Python: the joystick and users' controllers."""

@@ -1,0 +1,40 @@
+"""A Python unit behind pythonfmu's interface. This file is packed into the FMU."""
+
+import traceback
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import pythonfmu
+from pythonfmu.enums import Fmi2Status
+
+from singletrack.fmu.packaging.description import TYPE_NAMES, describe
+from singletrack.fmu.python_units.behaviour import Behaviour, start_values
+from singletrack.model.errors import ControllerError
+from singletrack.model.symbolic.variables import Value
+
+
+class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
+    def __init__(self, behaviour: Behaviour, guid: str, starts: Mapping[str, Value], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._behaviour, self._values = behaviour, start_values(behaviour) | dict(starts)
+        self.guid, self.modelName = guid, behaviour.interface.name
+        for variable in behaviour.interface.variables:
+            read, write = partial(self._values.get, variable.name), partial(self._values.__setitem__, variable.name)
+            port = getattr(pythonfmu, TYPE_NAMES[variable.kind])(variable.name, getter=read, setter=write)
+            self.register_variable(port, nested=False)
+
+    def to_xml(self, model_options: object = None) -> Element:
+        """pythonfmu's own lacks units, limits, dependencies and the initial unknowns."""
+        tool = f"singletrack with PythonFMU {pythonfmu.__version__}"
+        return describe(self._behaviour.interface, self.guid, self._values, ["needsExecutionTool"], tool=tool)
+
+    def do_step(self, current_time: float, step_size: float) -> bool:
+        try:
+            self._values.update(self._behaviour.step(current_time, step_size, self._values))
+        except Exception as error:  # one that reached pythonfmu would be fatal, silent, and could crash the host
+            details = "".join(traceback.format_exception(error.__cause__)) if isinstance(error, ControllerError) else ""
+            self.log(f"{details}{error}".replace("%", "％").replace("#", "##"), Fmi2Status.error)
+            return False
+        return True

@@ -1,0 +1,1 @@
+"""The machine and its parts. `bicycle.py` is the place to begin."""

@@ -1,0 +1,68 @@
+"""A tyre as a torus of elliptical section, and the point where it meets a plane."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sympy import Matrix, sqrt
+
+from singletrack.model.symbolic.procedure import Scalar, Vector, larger, let
+
+TINY = 1e-60
+"""Keeps a quotient finite where its numerator and denominator both vanish, as on a knife edge."""
+
+
+def shape_of(wheel: Any) -> Vector:
+    return Matrix([wheel.radius, wheel.crown_depth, wheel.crown_half_width])
+
+
+def normal_of(slope: Vector) -> Vector:
+    upright = let("upright", 1 / sqrt(1 + slope.dot(slope)))
+    return let("normal", Matrix([-slope[0], -slope[1], 1]) * upright)
+
+
+@dataclass
+class Tangency:
+    """The tyre's point whose outward normal is opposite to `normal`. It has a closed form."""
+
+    normal: Vector
+    forward: Vector
+    left: Vector
+    camber_sine: Scalar
+    camber_cosine: Scalar
+    arm: Vector
+    """From the hub to the point."""
+    rolling_radius: Scalar
+    """The tyre's radius of curvature along `forward`."""
+    crown_radius: Scalar
+    """And along `left`."""
+
+    @property
+    def axes(self) -> Any:
+        return Matrix.hstack(self.forward, self.left, self.normal)
+
+    def migration(self, turn: Vector) -> Vector:
+        """How the point moves over the tyre when the normal turns by this much, relative to the wheel."""
+        rolled = let("rolled", self.rolling_radius * self.forward.dot(turn))
+        tipped = let("tipped", self.crown_radius * self.left.dot(turn))
+        return -self.forward * rolled - self.left * tipped
+
+
+def tangency(shape: Vector, axle: Vector, normal: Vector) -> Tangency:
+    radius, depth, half_width = shape
+    sine = let("camber_sine", normal.dot(axle))
+    cosine = let("camber_cosine", sqrt(larger(1 - sine**2, 1e-12)))
+    secant = let("secant", 1 / cosine)
+    forward = let("forward", axle.cross(normal) * secant)
+    per_section = let("per_section", 1 / sqrt((depth * cosine) ** 2 + (half_width * sine) ** 2 + TINY))
+    rolling_radius = let("rolling_radius", (radius - depth) * secant + depth**2 * per_section)
+    sideways = let("sideways", sine * (rolling_radius - half_width**2 * per_section))
+    return Tangency(
+        normal,
+        forward,
+        left=let("left", normal.cross(forward)),
+        camber_sine=sine,
+        camber_cosine=cosine,
+        arm=let("arm", axle * sideways - normal * rolling_radius),
+        rolling_radius=rolling_radius,
+        crown_radius=let("crown_radius", (depth * half_width) ** 2 * per_section**3),
+    )

@@ -1,0 +1,1 @@
+"""Rigid bodies on joints, springs and dampers, and planar linkages."""

@@ -1,0 +1,1 @@
+"""The built-in rider: the control law, its plan and its design."""

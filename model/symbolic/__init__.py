@@ -1,0 +1,1 @@
+"""Variables and procedures, and the passes over them. Knows no bicycle."""
