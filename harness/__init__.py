@@ -7,28 +7,28 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from singletrack.harness.building import build as build
-    from singletrack.harness.linkage_curves import linkage as linkage
-    from singletrack.harness.modes import stability as stability
-    from singletrack.harness.modes import state_space as state_space
-    from singletrack.harness.replaying import replay as replay
-    from singletrack.harness.riding import ride as ride
-    from singletrack.harness.simulation import simulate as simulate
-    from singletrack.harness.stepping import Bicycle as Bicycle
-    from singletrack.harness.sweeps import sweep as sweep
+    from singletrack.harness.analysis.linkage_curves import linkage as linkage
+    from singletrack.harness.analysis.modes import stability as stability
+    from singletrack.harness.analysis.modes import state_space as state_space
+    from singletrack.harness.runs.building import build as build
+    from singletrack.harness.runs.replaying import replay as replay
+    from singletrack.harness.runs.riding import ride as ride
+    from singletrack.harness.runs.simulation import simulate as simulate
+    from singletrack.harness.runs.stepping import Bicycle as Bicycle
+    from singletrack.harness.runs.sweeps import sweep as sweep
     from singletrack.model.errors import SingletrackError as SingletrackError
 
 _HOMES = {
-    "Bicycle": "harness.stepping",
+    "Bicycle": "harness.runs.stepping",
     "SingletrackError": "model.errors",
-    "build": "harness.building",
-    "linkage": "harness.linkage_curves",
-    "replay": "harness.replaying",
-    "ride": "harness.riding",
-    "simulate": "harness.simulation",
-    "stability": "harness.modes",
-    "state_space": "harness.modes",
-    "sweep": "harness.sweeps",
+    "build": "harness.runs.building",
+    "linkage": "harness.analysis.linkage_curves",
+    "replay": "harness.runs.replaying",
+    "ride": "harness.runs.riding",
+    "simulate": "harness.runs.simulation",
+    "stability": "harness.analysis.modes",
+    "state_space": "harness.analysis.modes",
+    "sweep": "harness.runs.sweeps",
 }
 
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from singletrack.harness.extras import require
-from singletrack.harness.setups import Choices
-from singletrack.harness.stepping import Bicycle
+from singletrack.harness.files.extras import require
+from singletrack.harness.runs.stepping import Bicycle
+from singletrack.harness.scenario.setups import Choices
 from singletrack.model.analysis.linear import Array
 
 if TYPE_CHECKING:

@@ -102,7 +102,7 @@ def in_singletrack(system):
 
 def in_jacobi_order(files):
     """The autopilot as most masters step it: both units from the outputs of the step before."""
-    from singletrack.harness.fmu_unit import FmuUnit
+    from singletrack.harness.cosim.fmu_unit import FmuUnit
     from singletrack.model.rider.controls import CONTROLS
     from singletrack.model.rider.variables import SENSED
 

@@ -13,8 +13,8 @@ import numpy as np
 from support import BODIES, WHEELS
 
 from singletrack.harness import SingletrackError
-from singletrack.harness.fmu_unit import FmuUnit
-from singletrack.harness.setups import resolve
+from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.harness.scenario.setups import resolve
 
 REFUSALS = ("curves more tightly", "curve more tightly", "no settled start")
 """What a valid bicycle may still be told."""

@@ -58,8 +58,8 @@ def ride(duration, values=None, inputs=None, step=0.01, **choices):
 
     A row's inputs are those of the step that ended there.
     """
-    from singletrack.harness.fmu_unit import FmuUnit
-    from singletrack.harness.setups import resolve
+    from singletrack.harness.cosim.fmu_unit import FmuUnit
+    from singletrack.harness.scenario.setups import resolve
 
     setup = resolve(values=values, **choices)
     with FmuUnit("bicycle") as unit:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from singletrack.harness.extras import check_installed
+from singletrack.harness.files.extras import check_installed
 from singletrack.harness.view import CAMERAS
 from singletrack.model.errors import SingletrackError
 

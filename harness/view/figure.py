@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from singletrack.harness.mechanism import mechanism
+from singletrack.harness.view.mechanism import mechanism
 from singletrack.harness.view.meshes import Capsule, Colour, Surface, capsules
 from singletrack.model.analysis.linear import Array
 from singletrack.model.bicycle.parameters import WHEELS

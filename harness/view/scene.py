@@ -8,9 +8,9 @@ import numpy as np
 import pyvista
 from numpy.typing import NDArray
 
-from singletrack.harness.paths import read_path
-from singletrack.harness.terrain.grid import Ground
-from singletrack.harness.text_files import replacing
+from singletrack.harness.files.text_files import replacing
+from singletrack.harness.scenario.paths import read_path
+from singletrack.harness.scenario.terrain.grid import Ground
 from singletrack.harness.view.cameras import Cameras
 from singletrack.harness.view.figure import Figure
 from singletrack.harness.view.landscape import Landscape

@@ -12,11 +12,12 @@ from pathlib import Path
 import mujoco_peer
 import numpy as np
 
-from singletrack.harness import Bicycle, linkage, paths
-from singletrack.harness.fmu_unit import FmuUnit
-from singletrack.harness.riders import rider_values
-from singletrack.harness.setups import resolve
-from singletrack.harness.terrain.grid import Grid, Ground
+from singletrack.harness import Bicycle, linkage
+from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.harness.scenario import paths
+from singletrack.harness.scenario.riders import rider_values
+from singletrack.harness.scenario.setups import resolve
+from singletrack.harness.scenario.terrain.grid import Grid, Ground
 from singletrack.model.rider.variables import SENSED
 
 STEPS, REPEATS, EXTENT = 800, 9, (64.0, 8.0)

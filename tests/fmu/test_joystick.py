@@ -5,7 +5,7 @@ import sys
 import pytest
 from virtual_device import VirtualDevice
 
-from singletrack.harness.fmu_unit import FmuUnit
+from singletrack.harness.cosim.fmu_unit import FmuUnit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the virtual device is found through /proc")
 STICKS = [f"stick.{name}" for name in ("steer", "pedal", "lean", "front_brake", "rear_brake")]

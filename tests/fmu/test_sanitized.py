@@ -12,8 +12,8 @@ import fmpy
 import pytest
 from support import needs, terrain_file
 
-from singletrack.harness import paths
-from singletrack.harness.setups import resolve
+from singletrack.harness.scenario import paths
+from singletrack.harness.scenario.setups import resolve
 
 GROUND = '[grid]\nx = [-2, 3]\ny = [-1, 1]\ncell = 0.2\n[roughness]\nclass = "D"\n[[feature]]\nkind = "patch"\nx = 0\n'
 

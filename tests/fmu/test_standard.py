@@ -24,7 +24,7 @@ from fmpy.validation import validate_fmu
 from support import needs
 
 from singletrack.harness import build
-from singletrack.harness.setups import resolve
+from singletrack.harness.scenario.setups import resolve
 
 WATCHED = ["frame.x", "frame.roll", "steer_angle", "shock.stroke", "front_wheel.normal_force", "energy"]
 

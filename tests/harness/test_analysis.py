@@ -11,7 +11,7 @@ from scipy.linalg import expm
 from support import published, ride, within
 
 from singletrack.harness import simulate, stability, state_space
-from singletrack.harness.setups import resolve
+from singletrack.harness.scenario.setups import resolve
 
 
 def rows_of(path):

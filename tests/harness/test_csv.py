@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from singletrack.harness import SingletrackError
-from singletrack.harness.csv_reading import read_csv
-from singletrack.harness.csv_writing import csv_line
+from singletrack.harness.files.csv_reading import read_csv
+from singletrack.harness.files.csv_writing import csv_line
 
 UNITS = {"time": "s", "steer_torque": "N.m", "lean_command": "rad"}
 ROWS = [

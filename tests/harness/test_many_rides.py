@@ -15,7 +15,7 @@ from gymnasium.utils.env_checker import check_env
 from support import SINGLETRACK
 
 from singletrack.harness import simulate, sweep
-from singletrack.harness.sweeps import Range
+from singletrack.harness.runs.sweeps import Range
 
 ENVIRONMENT = "singletrack.harness.environment:singletrack/Bicycle-v0"
 CRASHING = """
@@ -90,7 +90,7 @@ def test_a_dask_cluster_needs_none_of_the_clients_files(here, monkeypatch):
     """The client's files are gone by the time that the worker rides."""
     from distributed import LocalCluster
 
-    from singletrack.harness.sweep_rides import Job
+    from singletrack.harness.runs.sweep_rides import Job
 
     (here / "ground.toml").write_text(f'[roughness]\nclass = "B"\n[grid]\nseed = {time.time_ns()}\ncell = 0.2\n')
     (here / "wind.csv").write_text("time,wind_y\n0,0\n2,5\n")

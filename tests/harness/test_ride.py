@@ -106,7 +106,8 @@ def test_real_keys_ride_it_and_the_recording_repeats_bit_for_bit(riding):
 WITH_DEVICE = """
 import sys
 from virtual_device import VirtualDevice
-from singletrack.harness import cli, riding
+from singletrack.harness import cli
+from singletrack.harness.runs import riding
 VirtualDevice(3).move(0, 0.3)
 {}
 sys.exit(cli.main())
@@ -178,7 +179,8 @@ def test_with_no_display_or_no_opengl_it_says_what_to_do(display):
 
 
 EVERY_CAMERA = """
-from singletrack.harness import replay, replaying
+from singletrack.harness.runs import replaying
+from singletrack.harness import replay
 from singletrack.harness.view import CAMERAS
 replay("ride.csv", video="film.mp4", end=0.2)
 replaying.check_view = lambda *_: None

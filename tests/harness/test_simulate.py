@@ -12,7 +12,7 @@ from PIL import Image
 from support import DATA, SINGLETRACK
 
 from singletrack.harness import Bicycle, SingletrackError, simulate
-from singletrack.harness.setups import resolve
+from singletrack.harness.scenario.setups import resolve
 
 
 def test_it_writes_what_fmpy_reads_and_prints_a_summary(command):

@@ -9,8 +9,8 @@ from rasterio.transform import from_origin
 from support import terrain_file, within
 
 from singletrack.harness import simulate
-from singletrack.harness.setups import resolve
-from singletrack.harness.terrain.grid import Ground
+from singletrack.harness.scenario.setups import resolve
+from singletrack.harness.scenario.terrain.grid import Ground
 
 
 def opened(terrain):

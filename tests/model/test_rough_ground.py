@@ -5,8 +5,8 @@ import pytest
 from support import WHEELS, both_wheels, ride, terrain_file, weight, within
 
 from singletrack.harness import SingletrackError, simulate
-from singletrack.harness.setups import resolve
-from singletrack.harness.terrain.grid import Grid, Ground
+from singletrack.harness.scenario.setups import resolve
+from singletrack.harness.scenario.terrain.grid import Grid, Ground
 
 KERB = '[grid]\ncell = 0.01\n[[feature]]\nkind = "step"\nx = 2.0\nheight = 0.1\n'
 

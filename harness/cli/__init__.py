@@ -1,0 +1,3 @@
+"""The `singletrack` command."""
+
+from singletrack.harness.cli.arguments import main as main

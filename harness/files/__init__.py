@@ -1,0 +1,1 @@
+"""Users' files and typed values in, results out. Knows no bicycle."""

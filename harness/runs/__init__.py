@@ -1,0 +1,1 @@
+"""What is done with a scenario: simulate, sweep, step, ride, replay and build."""
