@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from singletrack.harness.analysis.modes import LATERAL_MODES, Stability
-from singletrack.harness.files.text_files import replacing, writable
+from singletrack.harness.files.writing import replacing, writable
 from singletrack.harness.view.mechanism import mechanism
 from singletrack.model.errors import SingletrackError
 

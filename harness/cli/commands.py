@@ -10,7 +10,7 @@ import numpy as np
 
 from singletrack import harness
 from singletrack.harness.files.csv_writing import csv_line, write_csv
-from singletrack.harness.files.text_files import replacing, writable
+from singletrack.harness.files.writing import replacing, writable
 from singletrack.model.errors import SingletrackError
 
 _READ = ("inputs", "recording", "system", "bike", "rider_file", "terrain", "path", "controller", "joystick_settings")

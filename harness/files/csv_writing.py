@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import orjson
 
-from singletrack.harness.files.text_files import replacing
+from singletrack.harness.files.writing import replacing
 from singletrack.model.analysis.linear import Array
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+([eE][+-]?\d+)?$)")

@@ -10,7 +10,7 @@ from singletrack.fmu.python_units import joystick
 from singletrack.fmu.python_units.packing import packed_controller, packed_joystick
 from singletrack.harness.cosim.controllers import open_controller
 from singletrack.harness.files.names import checked
-from singletrack.harness.files.text_files import replacing
+from singletrack.harness.files.writing import replacing
 from singletrack.harness.runs.simulation import STEP, check_step
 from singletrack.harness.scenario.joystick_settings import joystick_values
 from singletrack.harness.scenario.riders import rider_values

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 import tomli_w
 
 from singletrack.harness.files.csv_writing import csv_line, write_rows
-from singletrack.harness.files.text_files import keeping, replacing
+from singletrack.harness.files.writing import keeping, replacing
 from singletrack.harness.scenario.settings import RECORDING_FORMAT
 from singletrack.model.analysis.linear import Array
 from singletrack.model.symbolic.variables import Value

@@ -9,7 +9,7 @@ import numpy as np
 from singletrack.harness.files.csv_reading import read_csv
 from singletrack.harness.files.extras import require
 from singletrack.harness.files.progress import progress_bar
-from singletrack.harness.files.text_files import replacing
+from singletrack.harness.files.writing import replacing
 from singletrack.harness.runs.recordings import settings_of
 from singletrack.harness.scenario.setups import Choices, resolve
 from singletrack.harness.view import CAMERAS

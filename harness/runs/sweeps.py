@@ -17,7 +17,7 @@ from singletrack.harness.files.csv_writing import csv_line
 from singletrack.harness.files.extras import require
 from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.progress import progress_bar
-from singletrack.harness.files.text_files import keeping
+from singletrack.harness.files.writing import keeping
 from singletrack.harness.runs import summary
 from singletrack.harness.runs.simulation import run_of, step_count
 from singletrack.harness.runs.sweep_rides import Job, Row, ride_once

@@ -8,7 +8,7 @@ import numpy as np
 import pyvista
 from numpy.typing import NDArray
 
-from singletrack.harness.files.text_files import replacing
+from singletrack.harness.files.writing import replacing
 from singletrack.harness.scenario.paths import read_path
 from singletrack.harness.scenario.terrain.grid import Ground
 from singletrack.harness.view.cameras import Cameras
