@@ -11,6 +11,11 @@ os.environ.setdefault("SINGLETRACK_CACHE", str(_SCRATCH / "singletrack"))
 os.environ["XDG_CONFIG_HOME"] = str(_SCRATCH / "config")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not os.environ.get("CI"):
+        pytest.skip("a long run; set CI=true to include it")
+
+
 @pytest.fixture(scope="session")
 def dist(tmp_path_factory):
     """What `singletrack build` writes by default."""
