@@ -10,18 +10,20 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import resources
 from pathlib import Path
 
 import platformdirs
 
 _MANIFEST = "manifest.json"
+_IMPORT = re.compile(r"from singletrack\.((?:model|fmu|ssp|harness)[\w.]*) import (\([^)]*|.*)")
 _UNUSED_FOR = 30 * 24 * 3600
 """Seconds after which an entry that nobody has used is removed."""
 
@@ -53,16 +55,47 @@ def file_digest(path: Path) -> str:
 
 
 @functools.cache
-def code_digest(*packages: str) -> str:
-    """Of the source of these parts of singletrack: whatever they make is stale once they change."""
-    roots = [Path(str(resources.files(f"singletrack.{package}"))) for package in packages]
-    paths = sorted(path for root in roots for path in root.rglob("*") if path.suffix in (".py", ".c", ".h", ".txt"))
-    return digest([hashlib.sha256(path.read_bytes()).digest() for path in paths])
+def code_digest(*names: str) -> str:
+    """Of the source of these packages or modules of singletrack, and of all of it that they import.
+
+    Whatever they make is stale once this changes.
+    """
+    digests: dict[Path, bytes] = {}
+    waiting = [path for name in names for path in _sources_of(name)]
+    while waiting:
+        if (path := waiting.pop()) not in digests:
+            digests[path], imported = _read_source(path)
+            waiting += imported
+    return digest(sorted(digests.values()))
 
 
-def cached(name: str, key: object, make: Callable[[Path], object]) -> Path:
-    """The folder that `make` has filled for this key, now or earlier."""
-    entry = cache_folder() / "entries" / f"{name}-{digest(code_digest('model', 'fmu'), key)}"
+def _place_of(name: str) -> Path:
+    top, *below = name.split(".")
+    return Path(str(resources.files(f"singletrack.{top}")), *below)
+
+
+def _sources_of(name: str) -> list[Path]:
+    place = _place_of(name)
+    if place.is_dir():
+        return [path for path in place.rglob("*") if path.suffix in (".py", ".c", ".h", ".txt")]
+    return [place.with_suffix(".py")]
+
+
+@functools.cache
+def _read_source(path: Path) -> tuple[bytes, list[Path]]:
+    """A file's digest, and the modules that it imports. Importing them to find out would take SymPy."""
+    source, imported = path.read_bytes(), []
+    for module, names in _IMPORT.findall(source.decode()):
+        if (place := _place_of(module)).is_dir():
+            imported += [place / f"{name}.py" for name in ("__init__", *re.findall(r"\w+", names))]
+        else:
+            imported.append(place.with_suffix(".py"))
+    return hashlib.sha256(source).digest(), [module for module in imported if module.is_file()]
+
+
+def cached(name: str, key: object, make: Callable[[Path], object], code: Sequence[str] = ("model", "fmu")) -> Path:
+    """The folder that `make` has filled for this key, now or earlier. `code` is what `make` depends on besides."""
+    entry = cache_folder() / "entries" / f"{name}-{digest(code_digest(*code), key)}"
     if not _is_sound(entry):
         from filelock import FileLock
 

@@ -1,5 +1,6 @@
 """C to shared libraries for every platform, with the compiler in the `ziglang` package."""
 
+import functools
 import os
 import platform
 import struct
@@ -8,9 +9,10 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import resources, util
+from importlib import metadata, resources, util
 from pathlib import Path
 
+from singletrack.fmu.cache import digest, file_digest
 from singletrack.model.errors import SingletrackError
 
 RUNTIME = Path(str(resources.files("singletrack.fmu"))) / "runtime"
@@ -59,6 +61,12 @@ def package_folder(name: str) -> Path:
     spec = util.find_spec(name)
     assert spec and spec.origin
     return Path(spec.origin).parent
+
+
+@functools.cache
+def fingerprint() -> str:
+    """Of all but the sources that decides what a compile gives."""
+    return digest(file_digest(Path(__file__)), metadata.version("ziglang"))
 
 
 def compile_objects(sources: Sequence[Path], target: Target, folder: Path) -> None:

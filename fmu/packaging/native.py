@@ -1,12 +1,10 @@
 """The native units: from a model to a folder that this machine can run, or to an FMU for every platform."""
 
-import importlib
 import logging
 import os
 import shutil
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from singletrack.fmu.cache import cached, code_digest, digest, file_digest
@@ -14,42 +12,27 @@ from singletrack.fmu.codegen.literals import c_number, c_string
 from singletrack.fmu.packaging import compiler
 from singletrack.fmu.packaging.archive import write_archive, xml_bytes
 from singletrack.fmu.packaging.compiler import MAC_ARM, MAC_INTEL, RUNTIME, RUNTIME_HEADERS, RUNTIME_SOURCES, Target
-from singletrack.fmu.packaging.description import Interface, describe
-from singletrack.model.bicycle import variables as bicycle_variables
-from singletrack.model.rider import variables as rider_variables
+from singletrack.fmu.packaging.derivation import NativeUnit as NativeUnit
+from singletrack.fmu.packaging.description import describe
 from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
 
 
-@dataclass(frozen=True)
-class NativeUnit:
-    interface: Interface
-    module: str
-    """Where its `define` is. That takes SymPy, so it is imported only to derive."""
-    resource: str
-    """The name under which its table file is packed."""
-
-    @property
-    def name(self) -> str:
-        return self.interface.name
-
-
 BICYCLE = NativeUnit(
-    Interface(
-        "bicycle",
-        "A full-suspension bicycle and its leaning rider on uneven ground",
-        bicycle_variables.VARIABLES,
-        start_needs_inputs=("forces", "reactions"),
-    ),
-    "singletrack.model.bicycle.equations",
-    "terrain.grid",
+    name="bicycle",
+    summary="A full-suspension bicycle and its leaning rider on uneven ground",
+    module="singletrack.model.bicycle.equations",
+    resource="terrain.grid",
+    start_needs_inputs=("forces", "reactions"),
 )
 RIDER = NativeUnit(
-    Interface("rider", "A rider who balances, holds a speed, and follows a turn or a path", rider_variables.VARIABLES),
-    "singletrack.model.rider.law",
-    "path.table",
+    name="rider",
+    summary="A rider who balances, holds a speed, and follows a turn or a path",
+    module="singletrack.model.rider.law",
+    resource="path.table",
 )
+_PACKAGING = ("fmu.runtime", "fmu.packaging")
 
 
 def runnable(unit: NativeUnit) -> Path:
@@ -62,7 +45,7 @@ def runnable(unit: NativeUnit) -> Path:
         shutil.copyfile(_library(unit, _start_source(unit, {}, _guid(unit, {})), target), library)
         (folder / "modelDescription.xml").write_bytes(_description(unit, {}, _guid(unit, {})))
 
-    return cached(f"{unit.name}-runnable", target, make)
+    return cached(f"{unit.name}-runnable", (unit.digest, target, compiler.fingerprint()), make, _PACKAGING)
 
 
 def packed(unit: NativeUnit, start_values: Mapping[str, Value], portable: bool = True) -> Path:
@@ -78,7 +61,7 @@ def packed(unit: NativeUnit, start_values: Mapping[str, Value], portable: bool =
     def make(folder: Path) -> None:
         from singletrack.fmu.packaging.documentation import documents
 
-        start, source = _start_source(unit, values, guid), _model_source(unit)
+        start, source = _start_source(unit, values, guid), unit.source
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             libraries = dict(zip(targets, pool.map(lambda target: _library(unit, start, target), targets), strict=True))
         contents: dict[str, bytes | Path] = {
@@ -95,11 +78,19 @@ def packed(unit: NativeUnit, start_values: Mapping[str, Value], portable: bool =
             contents[f"binaries/{MAC_INTEL.folder}/{unit.name}.dylib"] = compiler.universal_binary(slices)
         write_archive(folder / f"{unit.name}.fmu", contents)
 
-    return cached(f"{unit.name}-fmu", (guid, targets), make) / f"{unit.name}.fmu"
+    return (
+        cached(f"{unit.name}-fmu", (guid, unit.digest, targets, compiler.fingerprint()), make, _PACKAGING)
+        / f"{unit.name}.fmu"
+    )
 
 
 def _guid(unit: NativeUnit, values: Mapping[str, Value], fingerprint: str = "") -> str:
-    return f"singletrack-{unit.name}-{digest(code_digest('model', 'fmu'), _start_values(unit, values), fingerprint)}"
+    return f"singletrack-{unit.name}-{digest(_signature(unit), _start_values(unit, values), fingerprint)}"
+
+
+def _signature(unit: NativeUnit) -> str:
+    """Binaries with the same signature can exchange saved states."""
+    return digest(file_digest(unit.source), code_digest("fmu.runtime"))
 
 
 def _start_values(unit: NativeUnit, values: Mapping[str, Value]) -> Sequence[Value]:
@@ -121,33 +112,28 @@ def _start_source(unit: NativeUnit, values: Mapping[str, Value], guid: str) -> s
     )
     return (
         f'#include "model.h"\n\nconst char guid[] = {c_string(guid)};\nconst char start_file[] = {c_string(file)};\n'
+        f"const char signature[] = {c_string(_signature(unit))};\n"
         f"const double start_values[] = {{\n{''.join(rows)}}};\n"
     )
 
 
-def _model_source(unit: NativeUnit) -> Path:
-    def make(folder: Path) -> None:
-        log.info("Deriving the %s's equations ...", unit.name)
-        from singletrack.fmu.codegen.generation import generate
-
-        source = generate(importlib.import_module(unit.module).define(), digest(code_digest("model", "fmu"), unit.name))
-        (folder / "model.c").write_bytes(source.encode())
-
-    return cached(f"{unit.name}-source", None, make) / "model.c"
-
-
 def _library(unit: NativeUnit, start: str, target: Target) -> Path:
+    """Each step is kept by the bytes that it compiles, so a change that leaves the C alone compiles nothing."""
+    source = unit.source
+    tools = target, compiler.fingerprint()
+    model_key = tools, file_digest(source), file_digest(RUNTIME / "model.h")
+    runtime_key = tools, code_digest("fmu.runtime")
+
     def compile_model(folder: Path) -> None:
-        source = _model_source(unit)
         log.info("Compiling the %s for %s ...", unit.name, target.triple)
         compiler.compile_objects([source], target, folder)
 
     def link(folder: Path) -> None:
-        model = cached(f"{unit.name}-object", target, compile_model)
-        runtime = cached("runtime", target, lambda folder: compiler.compile_runtime(target, folder))
+        model = cached(f"{unit.name}-object", model_key, compile_model, code=())
+        runtime = cached("runtime", runtime_key, lambda folder: compiler.compile_runtime(target, folder), code=())
         (folder / "start.c").write_bytes(start.encode())
         compiler.compile_objects([folder / "start.c"], target, folder)
         inputs = [model / "model.o", Path("start.o"), *sorted(runtime.glob("*.o")), *sorted(runtime.glob("*.lib"))]
         compiler.link(unit.name, inputs, target, folder)
 
-    return cached(f"{unit.name}-library", (target, start), link) / (unit.name + target.suffix)
+    return cached(f"{unit.name}-library", (model_key, runtime_key, start), link, code=()) / (unit.name + target.suffix)

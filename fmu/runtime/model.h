@@ -14,7 +14,7 @@
 /* All of an instance's numbers are in one array. It begins with these. */
 enum { MAX_HEADER = 16 };
 enum { DETAIL, TABLE_LENGTH, TABLE_HEADER, HALTED = TABLE_HEADER + MAX_HEADER, FIRST_VARIABLE };
-enum { MAX_STATES = 64, MAX_UNKNOWNS = 24 };
+enum { MAX_STATES = 128, MAX_UNKNOWNS = 32 };
 
 /* Returns NULL, or a refusal: a format in which %g stands for v[DETAIL]. */
 typedef const char *Procedure(double *v, const float *table, const double *in, double *out);
@@ -32,7 +32,6 @@ typedef struct {
 } Variable;
 
 typedef struct {
-    const char *signature;
     const Variable *variables; /* by value reference */
     unsigned variable_count;
     int value_count, kept_end; /* the slots from HALTED to kept_end make up a saved state */
@@ -47,7 +46,7 @@ typedef struct {
 INTERNAL extern const Model model;
 
 /* What differs between two builds of one model. */
-INTERNAL extern const char guid[], start_file[];
+INTERNAL extern const char guid[], signature[], start_file[];
 INTERNAL extern const double start_values[];
 
 static inline int is_finite(double value) { return fabs(value) < INFINITY; }

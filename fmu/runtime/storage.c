@@ -128,7 +128,7 @@ static uint32_t saved_checksum(const void *saved) {
 
 void save(const Instance *self, void *memory) {
     Saved *saved = memory;
-    memcpy(saved->signature, model.signature, sizeof saved->signature);
+    memcpy(saved->signature, signature, sizeof saved->signature);
     saved->progress = self->progress;
     memcpy(saved->values, self->v + HALTED, kept_size());
     saved->checksum = saved_checksum(saved);
@@ -139,7 +139,7 @@ const char *check_saved(Instance *self, const void *memory, size_t size) {
     if (size != saved_size())
         return explain(self, "the state has %g bytes instead of %g", (double)size, (double)saved_size());
     if (saved->checksum != saved_checksum(saved)) return "the state is damaged: its checksum is wrong";
-    if (memcmp(saved->signature, model.signature, sizeof saved->signature))
+    if (memcmp(saved->signature, signature, sizeof saved->signature))
         return "the state is of another model or version";
     const Progress *progress = &saved->progress;
     int sound = progress->mode && progress->mode <= TERMINATED && !(progress->mode & (progress->mode - 1));

@@ -16,7 +16,7 @@ from singletrack.fmu import cache
 from singletrack.fmu.codegen.literals import c_string
 from singletrack.harness import build
 
-RIDER = "from singletrack.fmu import native; print(native.packed(native.RIDER, {}))"
+RIDER = "from singletrack.fmu.packaging import native; print(native.packed(native.RIDER, {}))"
 
 
 def in_cache(folder, *command, **more):
