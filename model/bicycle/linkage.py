@@ -222,7 +222,7 @@ def _walk(mechanism: _Mechanism, way: int, end: Scalar) -> None:
             step = let("step", _inverse(constraints.jacobian(coordinates)) * let("error", constraints))
             assign(coordinates, coordinates - step)
             leave_if(step.dot(step) < 1e-24)
-        error = let("error", constraints)
+        error: Vector = let("error", constraints)
         inverse = _inverse(constraints.jacobian(coordinates))
         slope = inverse[:, 3]
         bend = let(

@@ -6,14 +6,17 @@ returns its expression unchanged, so the same functions also give closed forms.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import sympy
 from sympy import Function, Matrix, Symbol
+
+from singletrack.model.symbolic import algebra
+from singletrack.model.symbolic.algebra import Expression
 
 Scalar: TypeAlias = Any
 """A SymPy expression or a number."""
@@ -21,13 +24,16 @@ Vector: TypeAlias = Any
 """A SymPy column matrix."""
 Condition: TypeAlias = Any
 """A SymPy relation."""
+_Matrix = TypeVar("_Matrix", algebra.Vector, algebra.Tensor)
 
 # SymPy's own Max, Min and Piecewise try to prove things about their arguments, which is slow and buys nothing here.
-larger = Function("larger")
-smaller = Function("smaller")
-clamp = Function("clamp")
+larger: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("larger")
+smaller: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("smaller")
+clamp: Callable[[algebra.Scalar, algebra.Scalar, algebra.Scalar], Expression] = Function("clamp")
 """clamp(value, low, high), which is `low` for NaN and so is safe as an index."""
-choose = Function("choose", commutative=True)
+choose: Callable[[algebra.Condition | bool, algebra.Scalar, algebra.Scalar], Expression] = Function(
+    "choose", commutative=True
+)
 """choose(condition, if_true, if_false)"""
 element = Function("element")
 """element(first, index): the stored value `index` places after `first`."""
@@ -99,6 +105,7 @@ class Program:
         self.subroutines: dict[str, tuple[Procedure, tuple[Any, ...]]] = {}
         self.mutable: set[Scalar] = set()
         self.block: list[Statement] = []
+        self.bound: Mapping[Scalar, Scalar] = {}
         self._fixed = set(parameters)
         self._count = 0
 
@@ -130,7 +137,9 @@ class Program:
 
     def hoist(self, expression: Scalar, name: str = "constant") -> Scalar:
         """The expression, with each part that depends on parameters alone replaced by a constant."""
-        expression = sympy.sympify(expression)
+        return self._hoist(sympy.sympify(expression).xreplace(self.bound), name)
+
+    def _hoist(self, expression: Scalar, name: str = "constant") -> Scalar:
         if _is_trivial(expression):
             return expression
         if isinstance(expression, sympy.Expr) and expression.free_symbols <= self._fixed:
@@ -142,7 +151,7 @@ class Program:
         if expression.is_Add or expression.is_Mul:
             fixed, parts = sympy.sift(parts, lambda part: part.free_symbols <= self._fixed, binary=True)
             parts.append(expression.func(*fixed))
-        return expression.func(*map(self.hoist, parts))
+        return expression.func(*map(self._hoist, parts))
 
 
 _program: ContextVar[Program] = ContextVar("program")
@@ -152,6 +161,10 @@ def _is_trivial(expression: Scalar) -> bool:
     return bool(expression.is_Atom or (expression.is_Mul and (-expression).is_Atom))
 
 
+@overload
+def let(name: str, value: algebra.Scalar) -> Expression: ...
+@overload
+def let(name: str, value: _Matrix) -> _Matrix: ...
 def let(name: str, value: Any) -> Any:
     """Names a scalar, or each entry of a matrix."""
     program = _program.get(None)
@@ -172,6 +185,10 @@ def whole(name: str, value: Scalar) -> Scalar:
     return program.declare(name, program.hoist(value), "index")
 
 
+@overload
+def mutable(name: str, value: algebra.Scalar = 0) -> Expression: ...
+@overload
+def mutable(name: str, value: _Matrix) -> _Matrix: ...
 def mutable(name: str, value: Any = 0) -> Any:
     """A scalar or matrix that `assign` can change: how a value leaves a branch or a loop."""
     if isinstance(value, sympy.MatrixBase):
@@ -187,6 +204,15 @@ def assign(target: Any, value: Any) -> None:
     program = _program.get()
     for one_target, one_value in zip(_flatten([target]), _flatten([value]), strict=True):
         program.block.append(Assignment(one_target, program.hoist(one_value)))
+
+
+@contextmanager
+def bound(values: Mapping[Expression, algebra.Scalar]) -> Iterator[None]:
+    """Within the block, these symbols stand for these values in whatever is named, assigned or tested."""
+    program = _program.get()
+    outer, program.bound = program.bound, {symbol: program.hoist(value) for symbol, value in values.items()}
+    yield
+    program.bound = outer
 
 
 @contextmanager
