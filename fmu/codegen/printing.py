@@ -1,7 +1,7 @@
 """Procedures as C."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from sympy import S
@@ -16,16 +16,29 @@ from singletrack.model.symbolic.procedure import (
     Exit,
     Loop,
     Procedure,
+    Program,
     Refusal,
     Scalar,
     Statement,
 )
+from singletrack.model.symbolic.pruning import pruned
 
 _DECLARATIONS = {"": "", "value": "const double ", "mutable": "double ", "index": "const ptrdiff_t "}
 
 
 def identifier(symbol: Scalar) -> str:
     return str(symbol).replace(".", "_")
+
+
+def functions(program: Program, slots: Mapping[Scalar, str], procedures: Iterable[Procedure]) -> str:
+    """The procedures as functions that the runtime can call, after all that they call themselves."""
+
+    def stored(target: Scalar) -> bool:
+        return target not in program.mutable
+
+    # A printer for each, since the same symbol is an argument in one procedure and stored in another.
+    texts = [Printer(slots).subroutine(pruned(body, stored)[0]) for body, _ in program.subroutines.values()]
+    return "\n".join([*texts, *(Printer(slots).entry(*pruned(procedure, stored)) for procedure in procedures)])
 
 
 class Printer(C99CodePrinter):  # type: ignore[misc]
