@@ -1,41 +1,63 @@
-"""The five controls of a bicycle, as a stick gives them and as the bicycle takes them."""
+"""The controls of a bicycle, as a stick gives them and as the bicycle takes them.
 
-from dataclasses import replace
+This module is packed into the joystick's FMU, so it needs neither SymPy nor the bicycle's model.
+"""
+
+import math
 from typing import NamedTuple
 
-from singletrack.model.bicycle.variables import INPUTS
 from singletrack.model.symbolic.variables import Variable, parameter, signal
 
 
 class Control(NamedTuple):
     name: str
-    drives: str
-    """The bicycle's input."""
-    full_scale: float
+    meaning: str
     lowest: float
     """−1 for a control that works both ways, else 0."""
-    meaning: str
+    full_scale: float
+    command: Variable
+    """The output that drives the bicycle's input of the same name, unit and limits."""
+
+    @property
+    def drives(self) -> str:
+        return self.command.name
+
+
+def _command(name: str, unit: str, limits: tuple[float, float], description: str) -> Variable:
+    return Variable(name, "output", unit, description, 0.0, *limits)
 
 
 CONTROLS = [
-    Control("steer", "steer_torque", 8.0, -1.0, "steer to the left"),
-    Control("pedal", "pedal_torque", 60.0, 0.0, "pedal"),
-    Control("lean", "lean_command", 0.4, -1.0, "lean to the right"),
-    Control("front_brake", "front_brake_torque", 120.0, 0.0, "brake in front"),
-    Control("rear_brake", "rear_brake_torque", 80.0, 0.0, "brake behind"),
-]
-_DRIVEN = {variable.name: variable for variable in INPUTS}
+    Control(
+        "steer", "steer to the left", -1.0, 8.0,
+        _command("steer_torque", "N.m", (-1e3, 1e3), "Between frame and handlebar, to the left"),
+    ),
+    Control(
+        "pedal", "pedal", 0.0, 60.0,
+        _command("pedal_torque", "N.m", (-5e3, 5e3), "Driving torque at the rear wheel"),
+    ),
+    Control(
+        "lean", "lean to the right", -1.0, 0.4,
+        _command("lean_command", "rad", (-math.pi / 2, math.pi / 2), "Torso angle asked for, to the right"),
+    ),
+    Control(
+        "front_brake", "brake in front", 0.0, 120.0,
+        _command("front_brake_torque", "N.m", (0.0, 1e5), "The most that the front brake can hold"),
+    ),
+    Control(
+        "rear_brake", "brake behind", 0.0, 80.0,
+        _command("rear_brake_torque", "N.m", (0.0, 1e5), "The most that the rear brake can hold"),
+    ),
+]  # fmt: skip
+COMMANDS = [control.command for control in CONTROLS]
+GAINS = [
+    parameter(
+        f"{c.name}.gain", c.full_scale, c.command.unit, (0.0, c.command.maximum), f"{c.drives} at full stick",
+        tunable=True,
+    )
+    for c in CONTROLS
+]  # fmt: skip
 
 
 def normalised(prefix: str) -> list[Variable]:
     return [signal(f"{prefix}.{c.name}", "1", (c.lowest, 1.0), f"How hard to {c.meaning}") for c in CONTROLS]
-
-
-GAINS = [
-    parameter(
-        f"{c.name}.gain", c.full_scale, _DRIVEN[c.drives].unit, (0.0, _DRIVEN[c.drives].maximum),
-        f"{c.drives} at full stick", tunable=True,
-    )
-    for c in CONTROLS
-]  # fmt: skip
-COMMANDS = [replace(_DRIVEN[control.drives], role="output") for control in CONTROLS]

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import linalg
 
 from singletrack.model.analysis.linear import Array, StateSpace
-from singletrack.model.bicycle.variables import BODIES
 from singletrack.model.rider.variables import PREVIEW_COUNT, PREVIEW_SPACING, SCHEDULED, SPEEDS, gain_name
 from singletrack.model.symbolic.variables import Value
 
@@ -38,7 +37,7 @@ def design(
         if not (path_holds and turn_holds):
             unstable.append(speed)
     return values | {
-        "bicycle.mass": sum(float(parameters[f"{body}.mass"]) for body in BODIES),
+        "bicycle.mass": sum(float(value) for name, value in parameters.items() if name.endswith(".mass")),
         "bicycle.wheel_radius": float(parameters["rear_wheel.radius"]),
         "bicycle.steer_inertia": true.steer_inertia,
     }, unstable

@@ -1,11 +1,9 @@
 """The rider's inputs, parameters, outputs and memory."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from singletrack.model.bicycle.variables import OUTPUTS as BICYCLE_OUTPUTS
 from singletrack.model.rider.controls import COMMANDS, GAINS, normalised
-from singletrack.model.symbolic.variables import Variable, file_name, flag, output, parameter, state
+from singletrack.model.symbolic.variables import Variable, file_name, flag, output, parameter, signal, state
 
 SLOWEST, SPEED_RATIO, SPEED_COUNT = 1.3, 1.2, 16
 SPEEDS = [SLOWEST * SPEED_RATIO**node for node in range(SPEED_COUNT)]
@@ -38,12 +36,28 @@ class PathHeader(NamedTuple):
     spacing: Any
     lap: Any
     """The length of the loop with which the path ends, or 0."""
+    stops: Any = 0
+    """1 if the rider is to stop at the last row."""
 
 
-SENSED = (
-    "speed", "frame.yaw", "frame.yaw_rate", "frame.roll", "frame.roll_rate", "steer_angle", "steer_rate",
-    "rear_wheel.contact_x", "rear_wheel.contact_y", "rear_wheel.normal_force", "front_wheel.normal_force",
-)  # fmt: skip
+_SENSES = [
+    signal(name, unit, (-1e15, 1e15), description)
+    for name, unit, description in (
+        ("frame.yaw", "rad", "Heading to the left; not wrapped"),
+        ("frame.roll", "rad", "Tilt to the right"),
+        ("frame.yaw_rate", "rad/s", "Rate of yaw"),
+        ("frame.roll_rate", "rad/s", "Rate of roll"),
+        ("speed", "m/s", "Forward speed of the rear hub, along the ground"),
+        ("steer_angle", "rad", "To the left"),
+        ("steer_rate", "rad/s", "Rate of the steer angle"),
+        ("rear_wheel.normal_force", "N", "Of the ground on the wheel"),
+        ("rear_wheel.contact_x", "m", "Contact point"),
+        ("rear_wheel.contact_y", "m", "Contact point"),
+        ("front_wheel.normal_force", "N", "Of the ground on the wheel"),
+    )
+]
+SENSED = tuple(variable.name for variable in _SENSES)
+"""The bicycle's outputs that the rider reads, as inputs of the same names."""
 
 _OUTPUTS = [
     *COMMANDS,
@@ -56,11 +70,7 @@ _OUTPUTS = [
 VARIABLES = [
     *normalised("stick"),
     Variable("assist", "input", "", "Balance, and take the stick as a wish; if false, as torques", True),
-    *(
-        replace(variable, role="input", minimum=-1e15, maximum=1e15)
-        for variable in BICYCLE_OUTPUTS
-        if variable.name in SENSED
-    ),
+    *_SENSES,
     *_OUTPUTS,
     parameter("cruise_speed", 5.0, "m/s", (0.0, 30.0), "The speed to hold until the stick changes it", tunable=True),
     file_name("path.file", "Path to follow: an absolute path, or a name in the FMU's resources"),

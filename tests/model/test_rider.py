@@ -5,6 +5,9 @@ import pytest
 from support import within
 
 from singletrack.harness import simulate
+from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.model.rider.controls import COMMANDS
+from singletrack.model.rider.variables import SENSED
 
 KEPT = [
     "frame.roll",
@@ -19,6 +22,17 @@ KEPT = [
 
 def ridden(speed=5, values=None, **choices):
     return simulate(controller="rider", values={"initial.speed": speed, **(values or {})}, keep=KEPT, **choices)
+
+
+def test_its_ports_match_the_bicycles():
+    with FmuUnit("rider") as rider, FmuUnit("bicycle") as bicycle:
+        for name in SENSED:
+            ours, theirs = rider.variables[name], bicycle.variables[name]
+            assert (ours.role, theirs.role, ours.unit) == ("input", "output", theirs.unit), name
+        for ours in COMMANDS:
+            theirs = bicycle.variables[ours.name]
+            assert theirs.role == "input"
+            assert (ours.unit, ours.minimum, ours.maximum) == (theirs.unit, theirs.minimum, theirs.maximum), ours.name
 
 
 @pytest.mark.parametrize("bike", ["trail", "benchmark", "city", "enduro"])
