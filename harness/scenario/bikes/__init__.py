@@ -32,7 +32,7 @@ def add_bike(layers: Layers, bike: str | Path) -> None:
     drawn = isinstance(linkage, dict) and any(key.lower() in ("points", "links") for key in linkage)
     layers.add(table | ({} if drawn else {"linkage": linkage}), str(path), path.parent)
     if drawn:
-        from singletrack.harness.scenario.linkage_layout import layout_parameters
+        from singletrack.harness.scenario.bikes.layout import layout_parameters
 
         values, layers.link_names = layout_parameters(linkage, layers["rear_wheel.radius"], str(path))
         layers.add(values, f"{path}: linkage")
