@@ -6,6 +6,8 @@ from typing import Any
 from singletrack.harness.files.names import checked, suggestion
 from singletrack.harness.files.text_files import read_toml
 from singletrack.harness.scenario import measured_bikes
+from singletrack.harness.scenario.bikes.bike import Bike as Bike
+from singletrack.harness.scenario.bikes.reading import read_bike as read_bike
 from singletrack.harness.scenario.settings import BICYCLE_SETTINGS, RECORDING_FORMAT, Layers, preset_or_file, presets
 from singletrack.model.errors import SingletrackError
 
