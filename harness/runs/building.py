@@ -53,7 +53,7 @@ def build(
 
     files = {name: folder / name for name in (*(f"{name}.fmu" for name in fmus), "ride.ssp", "autopilot.ssp")}
     for name, fmu in fmus.items():
-        with replacing(files[f"{name}.fmu"]) as unfinished:
+        with replacing(files[f"{name}.fmu"], lambda _: True) as unfinished:
             shutil.copyfile(fmu, unfinished)
     bound = {}
     for interface in (native.BICYCLE.interface, native.RIDER.interface, joystick.INTERFACE):
@@ -61,6 +61,6 @@ def build(
         defaults = {variable.name: variable.start for variable in interface.variables if variable.kind is not str}
         bound[interface.name] = {n: v for n, v in values[interface.name].items() if v != defaults.get(n, v)}
     for system in ("ride", "autopilot"):
-        with replacing(files[f"{system}.ssp"]) as unfinished:
+        with replacing(files[f"{system}.ssp"], lambda _: True) as unfinished:
             pack_system(system, fmus, bound, step, unfinished)
     return files

@@ -47,7 +47,7 @@ class Recorder:
 
         def beside(source: object, suffix: str) -> str:
             if source and copy:
-                with replacing(results.with_name(results.name + suffix)) as unfinished:
+                with replacing(results.with_name(results.name + suffix), lambda _: True) as unfinished:
                     shutil.copyfile(str(source), unfinished)
             return results.name + suffix if source else ""
 
@@ -59,7 +59,7 @@ class Recorder:
             "restarts": self._restarts,
         }
         values = {**parameters, "terrain.file": beside(parameters["terrain.file"], ".grid"), "recording": recording}
-        with replacing(settings_of(results)) as unfinished:
+        with replacing(settings_of(results), lambda _: True) as unfinished:
             unfinished.write_bytes(tomli_w.dumps(values).encode())
 
 

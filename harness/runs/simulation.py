@@ -13,6 +13,7 @@ import numpy as np
 from singletrack.harness.cosim.master import Master, System
 from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.progress import progress_bar
+from singletrack.harness.files.writing import note_read
 from singletrack.harness.runs import summary, systems
 from singletrack.harness.runs.inputs import Inputs, wire_inputs
 from singletrack.harness.runs.recordings import About, Recorder, recording, settings_of
@@ -137,6 +138,7 @@ class Run:
         self.restarts: dict[int, Mapping[str, Value]] = {}
 
     def feed(self, path: Path) -> None:
+        note_read(path)
         self._inputs, connections = wire_inputs(path, self.system)
         self.system = self.system._replace(connections=connections)
         if self._inputs.times[-1] > self.start_time and not self.ends_early:

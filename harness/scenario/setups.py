@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 from singletrack.harness.cosim.fmu_unit import FmuUnit
 from singletrack.harness.files.names import flattened
+from singletrack.harness.files.writing import note_read
 from singletrack.harness.scenario import measured_bikes, paths
 from singletrack.harness.scenario.bikes import add_bike
+from singletrack.harness.scenario.options import Choices as Choices
 from singletrack.harness.scenario.settings import DEFAULTS, Layers
 from singletrack.harness.scenario.terrain import add_terrain
 from singletrack.model.analysis.linear import level_riding
@@ -20,16 +22,6 @@ from singletrack.model.symbolic.variables import Value
 OTHER_UNITS = ("rider", "controller", "joystick")
 """A setting that begins with one of these and a dot is for that unit."""
 _TRAVELS = {"fork": ("fork.travel", "fork.max_travel"), "shock": ("shock.stroke", "shock.max_stroke")}
-
-
-class Choices(TypedDict, total=False):
-    """The options that every command takes, and so every function of the Python API."""
-
-    bike: str | Path | None
-    rider_file: str | Path | None
-    terrain: str | Path | None
-    path: str | Path | None
-    values: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +44,9 @@ def resolve(default_terrain: str | None = None, **choices: Unpack[Choices]) -> S
     layers, others = Layers(), {unit: dict[str, Any]() for unit in OTHER_UNITS}
     if unknown := choices.keys() - Choices.__annotations__.keys():
         raise TypeError(f"unknown argument {min(unknown)!r}")
+    for file in choices.values():
+        if isinstance(file, str | Path):
+            note_read(Path(file))
     if bike := choices.get("bike"):
         add_bike(layers, bike)
     if rider_file := choices.get("rider_file"):
@@ -61,7 +56,7 @@ def resolve(default_terrain: str | None = None, **choices: Unpack[Choices]) -> S
         add_terrain(layers, terrain)
     path = choices.get("path")
     if path and str(path).lower() not in paths.PRESETS:
-        paths.start_on(layers, paths.from_file(Path(path)))
+        paths.start_on(layers, paths.from_file(Path(str(path))))
     _add_values(layers, others, choices.get("values") or {}, "--set")
     if path and str(path).lower() in paths.PRESETS:
         layers.path = paths.from_preset(str(path).lower(), *(layers[f"initial.{name}"] for name in ("x", "y", "yaw")))

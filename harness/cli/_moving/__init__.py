@@ -1,0 +1,1 @@
+"""Commands on their way to files of their own."""

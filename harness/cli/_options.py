@@ -1,0 +1,92 @@
+"""The groups of options that commands share, and how they become arguments of the Python API."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, cast
+
+from cyclopts import Group, Parameter
+
+from singletrack.harness.files.writing import claim
+from singletrack.harness.scenario.options import Choices, Control
+from singletrack.harness.view import CAMERAS
+from singletrack.model.errors import SingletrackError
+
+Output = Annotated[Path | None, Parameter(alias="-o", metavar="F.csv", help="Write the numbers.")]
+Plot = Annotated[Path | None, Parameter(metavar="F.png", help="Draw a figure.")]
+Duration = Annotated[float | None, Parameter(metavar="S", help="Simulated seconds.")]
+Inputs = Annotated[str | None, Parameter(metavar="F.csv", help="Inputs over time.")]
+Joystick = Annotated[str | None, Parameter(metavar="F.toml", help="Axes, dead zones and gains.")]
+
+
+@Parameter(name="*", group=Group("The bicycle and its ground; the later wins", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class BikeOptions:
+    bike: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
+    """A preset such as trail (the default), enduro, city or benchmark; or a .toml, .txt or .yml file."""
+    rider_file: Annotated[str | None, Parameter(metavar="FILE")] = None
+    """A BicycleParameters rider, for a measured bicycle."""
+    terrain: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
+    """flat, hills, gravel, cobbles or course; or a .toml, .tif, .asc, .png, .crg or .csv file."""
+    set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE", show_default=False)] = ()
+    """A setting, in SI units or with its unit. Begin with rider., controller. or joystick. for theirs."""
+
+    @property
+    def title(self) -> str:
+        return Path(self.bike or "trail").stem
+
+    def choices(self) -> Choices:
+        values = dict(assignments("--set", self.set))
+        return Choices(bike=self.bike, rider_file=self.rider_file, terrain=self.terrain, values=values)
+
+
+@Parameter(name="*", group=Group("Control", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class ControlOptions:
+    controller: Annotated[tuple[str, ...], Parameter(metavar="C", show_default=False)] = ()
+    """rider (built in), an FMU, a Python file, or none. Several act in the order given."""
+    connect: Annotated[tuple[str, ...], Parameter(metavar="PORT=NAME", show_default=False)] = ()
+    """Wire a controller's port to a variable, or hold it at a number."""
+    path: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
+    """For the rider to follow: circle, slalom, lane_change, a CSV of x and y, or a GPX track."""
+    step: Annotated[float | None, Parameter(metavar="S")] = None
+    """The communication step (0.01)."""
+
+    def options(self, bike: BikeOptions, usual_controller: str | None = None) -> Control:
+        connect: dict[str, list[str]] = {}
+        for port, name in assignments("--connect", self.connect):
+            connect.setdefault(port, []).append(name)
+        options = cast(Control, bike.choices())
+        options["controller"] = self.controller[0] if len(self.controller) == 1 else self.controller or usual_controller
+        options["controller"] = None if options["controller"] == "none" else options["controller"]
+        options["connect"] = {port: names[0] if len(names) == 1 else names for port, names in connect.items()}
+        options["path"], options["step"] = self.path, self.step
+        return options
+
+
+@Parameter(name="*", group=Group("The view", sort_key=3))
+@dataclass(frozen=True, kw_only=True)
+class ViewOptions:
+    camera: Annotated[str, Parameter(metavar="NAME", choices=CAMERAS)] = CAMERAS[0]
+    screenshot: Annotated[Path | None, Parameter(metavar="F.png")] = None
+    """Save the last frame."""
+    smooth: bool = False
+    """Anti-alias the window, which takes a graphics card."""
+
+
+def assignments(option: str, texts: tuple[str, ...]) -> list[tuple[str, str]]:
+    pairs = []
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise SingletrackError(f"{option} {text}: that is not NAME=VALUE")
+        pairs.append((name.strip(), value.strip()))
+    return pairs
+
+
+def claim_results(output: Path | None, plot: Path | None) -> None:
+    """Before the work whose results they are to hold."""
+    claim(output, plot)
+    if plot:
+        from singletrack.harness.analysis.plots import check_picture
+
+        check_picture(plot)

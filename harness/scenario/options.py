@@ -1,0 +1,47 @@
+"""What users may ask for, under the names that every function of the Python API takes."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+File: TypeAlias = str | Path
+Columns: TypeAlias = Mapping[str, "ArrayLike"]
+
+
+class Choices(TypedDict, total=False):
+    """The bicycle, its ground and its line."""
+
+    bike: File | None
+    rider_file: File | None
+    parts: Sequence[File]
+    terrain: File | None
+    path: "File | Columns | ArrayLike | None"
+    values: Mapping[str, Any] | None
+
+
+class Control(Choices, total=False):
+    """With who rides it."""
+
+    controller: object
+    """`"rider"`, a file or an object; or a list of those, in order. None or `"none"` is open loop."""
+    connect: Mapping[str, str | float | Sequence[str]] | None
+    step: float | None
+
+
+class Options(Control, total=False):
+    """With what else a whole ride takes."""
+
+    inputs: File | Columns | None
+    duration: float | None
+
+
+class Controller(NamedTuple):
+    name: str
+    """`rider`, or for the user's own `controller`, `controller2` and so on. Its settings and columns begin with it."""
+    source: object
+    """`"rider"`, a `Path`, or the user's object."""
+    values: Mapping[str, Any]
+    """As given; only the unit itself can check them."""
