@@ -1,11 +1,14 @@
 """Names and values as users type them, checked against a table of variables."""
 
 import difflib
-import math
+import functools
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
+import numpy as np
+from pydantic_core import SchemaValidator, ValidationError, core_schema
+
+from singletrack.harness.files.quantities import quantity
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
 
@@ -26,43 +29,63 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def checked(values: Mapping[str, Any], variables: Mapping[str, Variable], place: str) -> dict[str, Value]:
     """With each name spelt as the table has it, and each value of its variable's type and within its limits."""
-    settable = {name.lower(): variable for name, variable in variables.items() if variable.settable}
     result: dict[str, Value] = {}
     for name, value in values.items():
-        variable = (
-            variables[name] if name in variables and variables[name].settable else settable.get(name.strip().lower())
-        )
-        if variable is None:
-            raise SingletrackError(
-                f"{place}: unknown parameter {name}{suggestion(name, (v.name for v in settable.values()))}"
-            )
+        variable = _settable(name, variables, place)
         if variable.name in result:
             raise SingletrackError(f"{place}: {variable.name} is given twice")
         result[variable.name] = _converted(value, variable, f"{place}: {variable.name} = {value}")
     return result
 
 
+def _settable(name: str, variables: Mapping[str, Variable], place: str) -> Variable:
+    if name in variables and variables[name].settable:
+        return variables[name]
+    settable = {key.lower(): variable for key, variable in variables.items() if variable.settable}
+    if name.strip().lower() not in settable:
+        hint = suggestion(name, (variable.name for variable in settable.values()))
+        raise SingletrackError(f"{place}: unknown parameter {name}{hint}")
+    return settable[name.strip().lower()]
+
+
+def seconds(value: float | str, place: str) -> float:
+    """Unchecked, so that its user can say what the limits are."""
+    return quantity(value, "s", place) if isinstance(value, str) else float(value)
+
+
 def _converted(value: Any, variable: Variable, what: str) -> Value:
     if variable.kind is str:
         return str(value)
+    if isinstance(value, np.generic | np.ndarray) and value.size == 1:
+        value = value.item()
     if variable.kind is bool:
-        truth = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}.get(
-            str(value).strip().lower()
-        )
-        if truth is None:
-            raise SingletrackError(f"{what} must be true or false")
-        return truth
+        value = value.strip().removesuffix(".0") if isinstance(value, str) else value
+    elif isinstance(value, bool):
+        raise SingletrackError(f"{what} is not a finite number")
+    elif isinstance(value, str):
+        value = quantity(value, variable.unit, what)
     try:
-        number = float(value) if isinstance(value, Real | str) and not isinstance(value, bool) else math.nan
-    except (ValueError, OverflowError):
-        number = math.nan
-    if not math.isfinite(number):
-        raise SingletrackError(
-            f"{what} is not a finite number" + "; write it with a decimal point" * ("," in str(value))
-        )
-    if not variable.minimum <= number <= variable.maximum:
+        converted: Value = _validator(variable.kind, variable.minimum, variable.maximum).validate_python(value)
+    except ValidationError as error:
+        raise SingletrackError(f"{what} {_complaint(error.errors()[0]['type'], variable)}") from None
+    return converted
+
+
+@functools.cache
+def _validator(kind: type, minimum: float, maximum: float) -> SchemaValidator:
+    """From pydantic's core alone, which is imported in a fraction of the time that its models take."""
+    if kind is bool:
+        return SchemaValidator(core_schema.bool_schema())
+    number = core_schema.float_schema(allow_inf_nan=False, ge=minimum, le=maximum)
+    return SchemaValidator(core_schema.chain_schema([number, core_schema.int_schema()]) if kind is int else number)
+
+
+def _complaint(fault: str, variable: Variable) -> str:
+    if variable.kind is bool:
+        return "must be true or false"
+    if fault in ("greater_than_equal", "less_than_equal"):
         unit = f" {variable.unit}" if variable.unit not in ("", "1") else ""
-        raise SingletrackError(f"{what} is outside its limits, {variable.minimum:g} to {variable.maximum:g}{unit}")
-    if variable.kind is int and not number.is_integer():
-        raise SingletrackError(f"{what} must be a whole number")
-    return int(number) if variable.kind is int else number
+        return f"is outside its limits, {variable.minimum:g} to {variable.maximum:g}{unit}"
+    if fault.startswith("int_"):
+        return "must be a whole number"
+    return "is not a finite number"
