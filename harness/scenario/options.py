@@ -45,3 +45,14 @@ class Controller(NamedTuple):
     """`"rider"`, a `Path`, or the user's object."""
     values: Mapping[str, Any]
     """As given; only the unit itself can check them."""
+
+
+class Use(NamedTuple):
+    """What a command brings to a ride, beside the user's options."""
+
+    terrain: str | None = None
+    """The ground when none is asked for; by default, level."""
+    takes_path: bool = False
+    """It has a use for a path even if the built-in rider does not ride."""
+    has_joystick: bool = False
+    joystick_settings: File | None = None
