@@ -1,150 +1,117 @@
-"""Trim and linearisation about upright, straight riding on level ground, on the very equations that are ridden.
-
-The bicycle is only ever asked for its state's derivative at a displaced start. The result is in terms of its outputs,
-so that a controller designed on it can be wired by name. By symmetry, motion in the bicycle's plane and out of it
-are independent.
-"""
+"""The bicycle as a linear model about steady riding on level ground."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from singletrack.model.bicycle.parameters import PARAMETERS, WHEELS
-from singletrack.model.bicycle.variables import OFFSETS
+from singletrack.model.analysis.rig import READINGS, Probe, Rig, Slopes
+from singletrack.model.analysis.state_space import Array, StateSpace
+from singletrack.model.analysis.steady import HOLDING, carried, departures, hold_steady
 from singletrack.model.symbolic.variables import Value
 
-Array = NDArray[np.float64]
+__all__ = ["Array", "Linearisation", "Rig", "StateSpace", "level_riding", "linearise", "linearised", "steering_model"]
 
-NUDGE = 1e-7
-"""Lateral quantities are odd about zero, so even so small a difference loses no digits in them."""
 LATERAL_INPUTS = ("steer_torque", "lean_command", "roll_torque")
-_LATERAL = (
-    "y", "yaw", "roll", "steer", "lean", "vy", "wx", "wz", "steer_rate", "lean_rate",
-    *(f"{wheel}.carcass_y" for wheel in WHEELS),
-)  # fmt: skip
-_IN_PLANE = (
-    "z", "pitch", "rear_travel", "fork_travel", "vx", "vz", "wy", "rear_travel_rate", "fork_travel_rate",
-    *(f"{wheel}.{name}" for wheel in WHEELS for name in ("spin_rate", "carcass_x")),
-)  # fmt: skip
-
-
-class Rig(Protocol):
-    """A bicycle that is held at its start: setting anything moves the start."""
-
-    def set(self, values: Mapping[str, Value]) -> None: ...
-
-    def get(self, names: Sequence[str]) -> Array: ...
-
-
-@dataclass(frozen=True)
-class StateSpace:
-    """d(states)/dt = A states + B inputs, for departures from steady riding at `speed`."""
-
-    speed: float
-    states: tuple[str, ...]
-    inputs: tuple[str, ...]
-    A: Array
-    B: Array
-
-    def select(self, states: Sequence[str], inputs: Sequence[str] | None = None) -> "StateSpace":
-        """Keeps these states and inputs. That is exact if the others stay zero or do not act on these."""
-        inputs = self.inputs if inputs is None else inputs
-        rows, columns = [self.states.index(s) for s in states], [self.inputs.index(name) for name in inputs]
-        return StateSpace(
-            self.speed, tuple(states), tuple(inputs), self.A[np.ix_(rows, rows)], self.B[np.ix_(rows, columns)]
-        )
+INPUTS = (*LATERAL_INPUTS, "pedal_torque")
+_NEUTRAL: dict[str, Value] = {"terrain.friction": 1.0, "terrain.file": "", "initial.speed": 5.0}
 
 
 @dataclass(frozen=True)
 class Linearisation:
-    lateral: StateSpace
-    in_plane: StateSpace
+    model: StateSpace
+    """The lateral states come first."""
+    lateral_states: tuple[str, ...]
+    driven_states: tuple[str, ...]
+    """Those that follow inputs alone, such as the torso's. They are the last of their kind, lateral or not."""
     pedal_torque: float
     """What holds the speed."""
 
+    @property
+    def lateral(self) -> StateSpace:
+        """In straight riding, the whole of the motion out of the bicycle's plane."""
+        return self.model.select(self.lateral_states, [name for name in self.model.inputs if name in LATERAL_INPUTS])
+
 
 def level_riding(parameters: Mapping[str, Value]) -> dict[str, Value]:
-    """The same bicycle without its terrain and start, and with the mean of compression and rebound damping."""
-    neutral = {
-        v.name: v.start for v in (*PARAMETERS, *OFFSETS) if v.name.startswith(("terrain.", "initial.", "offset."))
-    }
-    level = {**parameters, **neutral}
+    """The same bicycle without its terrain and start, and without the kinks that no linear model has.
+
+    Each damper gets the mean of its compression and rebound rates, and the steering no dry friction.
+    """
+    level = dict(parameters)
+    for name in parameters:
+        if name.startswith(("terrain.", "initial.", "offset.")) or name == "steering.friction":
+            level[name] = _NEUTRAL.get(name, 0.0)
     for unit in ("fork", "shock"):
         names = f"{unit}.compression_damping", f"{unit}.rebound_damping"
         level |= dict.fromkeys(names, sum(float(parameters[name]) for name in names) / 2)
     return level
 
 
-def linearise(rig: Rig, parameters: Mapping[str, Value], speed: float) -> Linearisation:
-    """`rig` already has the `parameters`, which come from `level_riding`."""
-    tyres = not parameters["ideal_rolling"]
-    lateral = ["rear_wheel.contact_y", "frame.yaw", "frame.roll", "steer_angle", "frame.roll_rate", "steer_rate"]
-    lateral += ["frame.vy", "frame.yaw_rate", *(f"state.{wheel}.carcass_y" for wheel in WHEELS)] * tyres
-    lateral += ["lean_angle", "lean_rate"]
-    in_plane = ["speed"]
-    in_plane += ["rear_wheel.travel", "rear_wheel.travel_rate"] * (not parameters["shock.locked"])
-    in_plane += ["fork.travel", "fork.rate"] * (not parameters["fork.locked"])
-    in_plane += ["frame.z", "frame.vz", "frame.pitch", "frame.pitch_rate"] * tyres
-    in_plane += [name for wheel in WHEELS for name in (f"{wheel}.spin_rate", f"state.{wheel}.carcass_x")] * tyres
+def linearise(
+    rig: Rig, parameters: Mapping[str, Value], speed: float, inputs: Sequence[str] = INPUTS, outputs: Sequence[str] = ()
+) -> Linearisation:
+    """About straight riding. `rig` already has the `parameters`, which come from `level_riding`, and is left so.
 
-    rig.set({"initial.speed": speed})
-    plane = _Block(rig, speed, _IN_PLANE, in_plane, ("pedal_torque",))
-    plane.trim()
-    result = Linearisation(
-        _Block(rig, speed, _LATERAL, lateral, LATERAL_INPUTS).state_space(), plane.state_space(), float(plane.point[-1])
-    )
-    plane.move_to(0 * plane.point)
+    Where the pedals cannot hold the speed, as when a chain would have to push, it is about the nearest that they can.
+    """
+    probe = Probe(rig, HOLDING)
+    before = probe.point()
+    rig.set({"initial.speed": speed, "pedal_torque": 0.0})
+    hold_steady(rig, speed, 0.0)
+    result = linearised(rig, speed, 0.0, inputs, outputs)
+    probe.move_to(before)
     return result
 
 
-class _Block:
-    """Some of the model's states, which may be more than it has freedoms, and outputs that are just as many."""
+def steering_model(rig: Rig, speed: float) -> StateSpace:
+    """Quickly, the lateral motion of the coasting bicycle under `steer_torque`, with its driven states at rest."""
+    rig.set({"initial.speed": speed})
+    probe = Probe(rig, ["steer_torque"])
+    return _linearisation(probe, probe.slopes(of=probe.mask("y", "yaw", "roll", "wx", "steer_rate")), speed, 0.0).model
 
-    def __init__(
-        self, rig: Rig, speed: float, states: Sequence[str], outputs: Sequence[str], inputs: Sequence[str]
-    ) -> None:
-        self._rig, self._speed, self._outputs, self._inputs = rig, speed, tuple(outputs), tuple(inputs)
-        self._count = len(states)
-        self._knobs = [*(f"offset.{name}" for name in states), *inputs]
-        self._readings = (*(f"rate.{name}" for name in states), *outputs)
-        self.point = np.zeros(len(self._knobs))
 
-    def move_to(self, point: Array) -> None:
-        self.point = point
-        self._rig.set(dict(zip(self._knobs, point.tolist(), strict=True)))
+def linearised(
+    rig: Rig, speed: float, curvature: float, inputs: Sequence[str], outputs: Sequence[str]
+) -> Linearisation:
+    """About the steady riding in which the rig is held. With no `outputs`, they are the states."""
+    probe = Probe(rig, inputs, outputs)
+    return _linearisation(probe, probe.slopes(), speed, speed * curvature)
 
-    def state_space(self) -> StateSpace:
-        return self._differentiate()[0]
 
-    def trim(self) -> None:
-        """Newton's method on every output but the first, which is the speed, and on the one input."""
-        model, to_outputs = self._differentiate()
-        jacobian = np.block([[model.A, model.B], [np.eye(1, len(self._outputs) + 1)]])
-        to_states = np.linalg.pinv(to_outputs)
-        for _ in range(20):
-            rates, outputs = np.split(self._rig.get(self._readings), [self._count])
-            change = np.linalg.lstsq(jacobian, np.append(-to_outputs @ rates, self._speed - outputs[0]))[0]
-            if np.abs(change).max() < 1e-9:
-                break
-            self.move_to(self.point + np.append(to_states @ change[:-1], change[-1]))
+def _linearisation(probe: Probe, slopes: Slopes, speed: float, yaw_rate: float) -> Linearisation:
+    count, inputs, outputs = len(probe.states), probe.inputs, probe.outputs
+    shown = np.any(slopes.outputs[:, :count] != 0, axis=0)
+    acting = probe.acting_on(slopes, shown | probe.mask("x", "y", "roll", "vx"))
+    linear = departures(probe, slopes, acting, yaw_rate)
+    rates = np.hstack([linear.by_state, linear.by_input])
+    free = [name for name, is_free in zip(probe.states, linear.free, strict=True) if is_free]
 
-    def _differentiate(self) -> tuple[StateSpace, Array]:
-        columns = []
-        for number, (knob, value) in enumerate(zip(self._knobs, self.point.tolist(), strict=True)):
-            # Inputs act linearly, but a freewheel only one way.
-            low, high = (value - NUDGE, value + NUDGE) if number < self._count else (value, value + 0.01)
-            readings = []
-            for trial in (low, high):
-                self._rig.set({knob: trial})
-                readings.append(self._rig.get(self._readings))
-            self._rig.set({knob: value})
-            columns.append((readings[1] - readings[0]) / (high - low))
-        rates, outputs = np.split(np.array(columns).T, [self._count])
-        to_outputs = outputs[:, : self._count]
-        by_state, by_input = np.split(to_outputs @ rates, [self._count], axis=1)
-        return StateSpace(
-            self._speed, self._outputs, self._inputs, by_state @ np.linalg.pinv(to_outputs), by_input
-        ), to_outputs
+    keeps_distance = shown[probe.mask("x")].any()
+    if yaw_rate and not keeps_distance:
+        # The axes keep pace with the bicycle, so that offset and heading are from the circle where it is.
+        pace = linear.to_readings @ carried(probe, probe.read()[0], yaw_rate)
+        rates -= np.outer(pace, rates[free.index("x")] / pace[free.index("x")])
+
+    readings = tuple(np.array(probe.readings)[linear.free].tolist())
+    model = StateSpace(
+        speed,
+        readings,
+        inputs,
+        outputs or readings,
+        A=rates[:, : len(free)],
+        B=rates[:, len(free) :],
+        C=slopes.outputs[:, :count] @ linear.to_offsets if outputs else np.eye(len(free)),
+        D=slopes.outputs[:, count:] if outputs else np.zeros((len(free), len(inputs))),
+    )
+    lateral, driven, usual = probe.lateral(slopes)[linear.free], probe.driven(slopes)[linear.free], list(READINGS)
+    order = sorted(
+        (n for n in range(len(free)) if free[n] != "x" or keeps_distance),
+        key=lambda n: (not lateral[n], driven[n], usual.index(free[n]) if free[n] in usual else len(usual)),
+    )
+    return Linearisation(
+        model.select([readings[n] for n in order]),
+        lateral_states=tuple(readings[n] for n in order if lateral[n]),
+        driven_states=tuple(readings[n] for n in order if driven[n]),
+        pedal_torque=float(probe.rig.get(["pedal_torque"])[0]),
+    )

@@ -8,10 +8,13 @@ import pytest
 import whipple
 from PIL import Image
 from scipy.linalg import expm
-from support import published, ride, within
+from support import both_wheels, published, ride, within
 
-from singletrack.harness import simulate, stability, state_space
+from singletrack.harness import SingletrackError, simulate, stability, state_space
+from singletrack.harness.cosim.fmu_unit import FmuUnit
 from singletrack.harness.scenario.setups import resolve
+from singletrack.model.analysis.linear import level_riding, linearise, steering_model
+from singletrack.model.analysis.ranges import negative_ranges
 
 
 def rows_of(path):
@@ -24,6 +27,50 @@ def test_the_stability_command(command):
     weave = [row for row in rows_of("modes.csv") if (row["speed"], row["mode"]) == ("5.0", "weave")]
     assert [abs(float(row["imaginary"])) for row in weave] == pytest.approx([4.46486771] * 2)
     assert "rate_of,rear_wheel.contact_y,frame.yaw" in command("stability --state-space 5")[1]
+
+
+@pytest.mark.parametrize(
+    ("speeds", "verdict"),
+    [
+        ("0:12:4", "Self-stable from 4.292 to 6.024 m/s"),
+        ("0,12", "Self-stable from 4.292 to 6.024 m/s"),
+        ("5:10:11", "Self-stable from below 5 to 6.024 m/s"),
+        ("2:5:2", "Self-stable from 4.292 to beyond 5 m/s"),
+        ("7:12:2", "Not self-stable at any speed from 7 to 12 m/s"),
+        ("5", "Self-stable at 5 m/s"),
+    ],
+)
+def test_the_verdict_does_not_depend_on_the_spacing(command, speeds, verdict):
+    assert command(f"stability --bike benchmark --speeds {speeds}")[1] == f"{verdict}\n"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_range_or_a_gap_between_two_samples_is_found(seed):
+    centre = np.random.default_rng(seed).uniform(0.05, 9.95)
+
+    def dip(speed):
+        return abs(speed - centre) - 0.01
+
+    assert negative_ranges(dip, {0: dip(0), 10: dip(10)}) == [pytest.approx((centre - 0.01, centre + 0.01))]
+    gap = negative_ranges(lambda speed: -dip(speed), {0: -dip(0), 10: -dip(10)})
+    assert np.ravel(gap) == pytest.approx([0, centre - 0.01, centre + 0.01, 10])
+
+
+def test_select_names_what_the_model_lacks():
+    model = state_space(5, bike="benchmark")
+    with pytest.raises(SingletrackError, match=r"no state roll_rate; did you mean frame\.roll_rate"):
+        model.select(["roll_rate"])
+    with pytest.raises(SingletrackError, match="no input x; it has steer_torque, lean_command"):
+        model.select(["frame.roll"], ["x"])
+
+
+def test_the_quick_steering_model_is_the_lateral_one():
+    parameters = level_riding(resolve(values={"aero.drag": 0, **both_wheels(rolling_resistance=0)}).parameters)
+    with FmuUnit("bicycle") as rig:
+        rig.initialise(parameters)
+        quick, whole = steering_model(rig, 6), linearise(rig, parameters, 6)
+    assert set(whole.lateral_states) - set(quick.states) == {"lean_angle", "lean_rate"}
+    assert pytest.approx(whole.model.select(quick.states).A, rel=1e-6, abs=1e-9) == quick.A
 
 
 def test_on_tyres_the_modes_have_names_and_the_ride_agrees():

@@ -1,0 +1,68 @@
+"""A linear model whose states, inputs and outputs have names."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from singletrack.model.errors import SingletrackError
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class StateSpace:
+    """d(states)/dt = A states + B inputs and outputs = C states + D inputs, as departures from steady riding."""
+
+    speed: float
+    states: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    A: Array
+    B: Array
+    C: Array
+    D: Array
+    step: float | None = None
+    """In a sampled model, A and B give the states this much later, with the inputs held."""
+
+    def select(
+        self, states: Sequence[str], inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
+    ) -> "StateSpace":
+        """Keeps these states, inputs and outputs. That is exact if the other states stay zero or do not act on these.
+
+        By default an output goes with the state of its name.
+        """
+        inputs = self.inputs if inputs is None else inputs
+        if outputs is None:
+            follows_states = self.outputs == self.states
+            outputs = states if follows_states else self.outputs
+        x, u, y = (
+            places(states, self.states, "state"),
+            places(inputs, self.inputs, "input"),
+            places(outputs, self.outputs, "output"),
+        )
+        return replace(
+            self,
+            states=tuple(self.states[n] for n in x),
+            inputs=tuple(self.inputs[n] for n in u),
+            outputs=tuple(self.outputs[n] for n in y),
+            A=self.A[np.ix_(x, x)],
+            B=self.B[np.ix_(x, u)],
+            C=self.C[np.ix_(y, x)],
+            D=self.D[np.ix_(y, u)],
+        )
+
+
+def places(names: Sequence[str], among: Sequence[str], kind: str) -> list[int]:
+    """Where each name stands. `kind` says what they name, for the error."""
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if name not in among:
+            close = difflib.get_close_matches(str(name), among, 1)
+            hint = f"did you mean {close[0]}?" if close else f"it has {', '.join(among[:30])}"
+            raise SingletrackError(f"this model has no {kind} {name}; {hint}")
+        if names.count(name) > 1:
+            raise SingletrackError(f"the {kind} {name} is named twice")
+    return [among.index(name) for name in names]
