@@ -82,7 +82,7 @@ def linearised(
 def _linearisation(probe: Probe, slopes: Slopes, speed: float, yaw_rate: float) -> Linearisation:
     count, inputs, outputs = len(probe.states), probe.inputs, probe.outputs
     shown = np.any(slopes.outputs[:, :count] != 0, axis=0)
-    acting = probe.acting_on(slopes, shown | probe.mask("x", "y", "roll", "vx"))
+    acting = probe.acting_on(slopes, shown | probe.mask("x", "y", "roll", "vx", "lean"))
     linear = departures(probe, slopes, acting, yaw_rate)
     rates = np.hstack([linear.by_state, linear.by_input])
     free = [name for name, is_free in zip(probe.states, linear.free, strict=True) if is_free]

@@ -14,6 +14,9 @@ def negative_ranges(function: Callable[[float], float], known: Mapping[float, fl
     """Between the first and the last of the `known` samples. Any other end is a root."""
     from scipy.optimize import brentq, minimize_scalar
 
+    def signed(speed: float, sign: float) -> float:
+        return sign * function(speed)
+
     samples = dict(known)
     for low, high in pairwise(sorted(known)):
         between = np.linspace(low, high, math.ceil((high - low) / SEARCH_SPACING - 1e-9) + 1)[1:-1]
@@ -24,9 +27,7 @@ def negative_ranges(function: Callable[[float], float], known: Mapping[float, fl
     for before, speed, after in zip(speeds[:1] + speeds, speeds, speeds[1:] + speeds[-1:], strict=False):
         sign = math.copysign(1, samples[speed])
         if before < after and sign * samples[speed] <= min(sign * samples[before], sign * samples[after]):
-            nearest = minimize_scalar(
-                lambda trial, sign=sign: sign * function(trial), bounds=(before, after), options={"xatol": 1e-3}
-            )
+            nearest = minimize_scalar(signed, bounds=(before, after), args=(sign,), options={"xatol": 1e-3})
             samples[float(nearest.x)] = sign * nearest.fun
 
     speeds = sorted(samples)

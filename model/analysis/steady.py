@@ -40,7 +40,7 @@ def departures(probe: Probe, slopes: Slopes, acting: Mask, yaw_rate: float) -> D
     count, free = len(probe.states), probe.freedoms(slopes, acting)
     to_readings = slopes.readings[free, :count] * acting
     # A pseudo-inverse by elimination, which keeps the exact zeros between independent motions.
-    to_offsets = np.linalg.solve(to_readings @ to_readings.T, to_readings).T
+    to_offsets = np.linalg.solve(to_readings @ to_readings.T, to_readings).T.astype(float)
     rates = to_readings @ (slopes.rates - yaw_rate * _turned(probe, slopes.states))
     return Departures(free, rates[:, :count] @ to_offsets, rates[:, count:], to_readings, to_offsets)
 
