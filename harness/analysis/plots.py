@@ -1,4 +1,4 @@
-"""The figures of a ride, of stability and of a linkage."""
+"""What all figures share: their colours, their style and their files."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,25 +9,18 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from singletrack.harness.analysis.modes import LATERAL_MODES, Stability
-from singletrack.harness.files.writing import replacing, writable
+from singletrack.harness.files.writing import replacing
 from singletrack.harness.view.mechanism import mechanism
 from singletrack.model.errors import SingletrackError
 
 if TYPE_CHECKING:
     from singletrack.harness.analysis.linkage_curves import Linkage
-    from singletrack.harness.runs.simulation import Result
 
 REAR, FRONT, THIRD = "#d9480f", "#1971c2", "#2f9e44"
-RIDE_COLUMNS = (
-    "frame.x", "frame.y", "speed", "frame.roll", "steer_angle", "lean_angle", "fork.travel", "rear_wheel.travel",
-    "rear_wheel.normal_force", "front_wheel.normal_force", "fallen",
-)  # fmt: skip
 
 
 def check_picture(path: Path) -> None:
     """Before the work whose result it is to show."""
-    writable(path)
     if path.suffix.lower().lstrip(".") not in FigureCanvasBase.get_supported_filetypes():
         raise SingletrackError(f"{path}: a plot's name ends in .png, .svg or .pdf")
 
@@ -38,57 +31,6 @@ def save(figure: Figure, path: Path) -> None:
         axes.spines[["top", "right"]].set_visible(False)
     with replacing(path) as unfinished:
         figure.savefig(unfinished, dpi=110)
-
-
-def ride_figure(result: "Result") -> Figure:
-    figure = Figure((13, 8), layout="constrained")
-    axes: Any = figure.subplot_mosaic(
-        [["path", name] for name in ("speed", "angles", "travel", "loads")], width_ratios=(2, 3)
-    )
-    fall = np.flatnonzero(result["fallen"])[:1]
-    ride = {name: values[: fall[0] + 1] if fall.size else values for name, values in result.columns.items()}
-    axes["path"].plot(ride["frame.x"], ride["frame.y"], color=FRONT)
-    axes["path"].plot(ride["frame.x"][0], ride["frame.y"][0], "o", color=THIRD, label="start")
-    axes["path"].plot(ride["frame.x"][-1], ride["frame.y"][-1], "X", color=REAR, label="fall" if fall.size else "end")
-    axes["path"].set(xlabel="x (m)", ylabel="y (m)", title="Path of the frame")
-    axes["path"].set_aspect("equal", "datalim")
-    axes["path"].legend(frameon=False)
-    panels = {
-        "speed": ("Speed (m/s)", 1.0, {"speed": "speed"}),
-        "angles": ("Angle (°)", 180 / np.pi, {"roll": "frame.roll", "steer": "steer_angle", "torso": "lean_angle"}),
-        "travel": ("Travel (mm)", 1e3, {"rear": "rear_wheel.travel", "front": "fork.travel"}),
-        "loads": ("Normal force (N)", 1.0, {"rear": "rear_wheel.normal_force", "front": "front_wheel.normal_force"}),
-    }
-    for name, (label, factor, curves) in panels.items():
-        for (legend, column), colour in zip(curves.items(), (REAR, FRONT, THIRD), strict=False):
-            axes[name].plot(ride["time"], ride[column] * factor, color=colour, linewidth=1, label=legend)
-        axes[name].set_ylabel(label)
-        axes[name].margins(x=0)
-        if len(curves) > 1:
-            axes[name].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    axes["loads"].set_xlabel("Time (s)")
-    return figure
-
-
-def stability_figure(result: Stability, title: str) -> Figure:
-    figure = Figure((11, 8), layout="constrained")
-    growth, frequency = figure.subplots(2, sharex=True, height_ratios=(3, 2))
-    for name, colour in zip(LATERAL_MODES, (FRONT, REAR, THIRD, "#9c36b5", "#868e96"), strict=True):
-        if modes := [mode for mode in result.modes if mode.name == name]:
-            speeds, values = np.array([mode.speed for mode in modes]), np.array([mode.eigenvalue for mode in modes])
-            growth.plot(speeds, values.real, ".", color=colour, markersize=4, label=name)
-            ringing = values.imag > 0
-            frequency.plot(speeds[ringing], values.imag[ringing] / (2 * np.pi), ".", color=colour, markersize=4)
-    for number, (low, high) in enumerate(result.self_stable):
-        for axes in (growth, frequency):
-            axes.axvspan(low, high, color=THIRD, alpha=0.12, linewidth=0, label=None if number else "self-stable")
-    growth.axhline(0, color="black", linewidth=0.8)
-    growth.set(ylabel="Real part (1/s)", ylim=(max(growth.get_ylim()[0], -30), None))
-    growth.set_title(f"{title}: lateral modes. {result.verdict()}", parse_math=False)
-    growth.legend(frameon=False, markerscale=3, loc="upper left", bbox_to_anchor=(1, 1))
-    frequency.set(xlabel="Speed (m/s)", ylabel="Frequency (Hz)", ylim=(0, None))
-    frequency.margins(x=0)
-    return figure
 
 
 def linkage_figure(linkage: "Linkage", title: str) -> Figure:

@@ -26,12 +26,12 @@ def simulate(
 
     claim_results(output, plot)
     if plot:
-        from singletrack.harness.analysis import plots
+        from singletrack.harness.analysis import plots, ride_plot
 
-    keep = plots.RIDE_COLUMNS if plot else ()
+    keep = ride_plot.RIDE_COLUMNS if plot else ()
     result = harness.simulate(
         system, inputs=inputs, duration=duration, output=output, keep=keep, **control.options(bike)
     )
     print(summary_text(result.summary), file=sys.stderr if is_standard_output(output) else sys.stdout)
     if plot:
-        plots.save(plots.ride_figure(result), plot)
+        plots.save(ride_plot.ride_figure(result), plot)
