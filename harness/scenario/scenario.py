@@ -104,7 +104,7 @@ def resolve(use: Use | None = None, /, **options: Unpack[Options]) -> Scenario:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unknown argument {min(unknown)!r}")
     use = use or Use()
-    return _scenario(options, use, _read(options, use), {}, "")
+    return _scenario(options, use, _read(options, use), {}, "--set")
 
 
 def _read(options: Options, use: Use) -> Sources:
@@ -139,10 +139,8 @@ def _bike(options: Options) -> Bike:
 
 
 def _scenario(options: Options, use: Use, sources: Sources, more: Mapping[str, Any], place: str) -> Scenario:
-    given, more = flattened(options.get("values") or {}), flattened(more)
-    values = chain.overlaid(given, more)
-    bike = sources.bike.with_values(chain.of_bicycle({n: v for n, v in given.items() if n in values}), "--set")
-    bike = bike.with_values(chain.of_bicycle(more), place) if more else bike
+    values = chain.overlaid(flattened(options.get("values") or {}), flattened(more))
+    bike = sources.bike.with_values(chain.of_bicycle(values), place)
     controllers = chain.controllers(options.get("controller"), values)
     has_rider = any(each.name == chain.RIDER for each in controllers)
     if options.get("path") is not None and not (has_rider or use.takes_path):
