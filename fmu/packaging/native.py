@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from singletrack.fmu.cache import cached, code_digest, digest, file_digest
@@ -14,6 +15,7 @@ from singletrack.fmu.packaging.archive import write_archive, xml_bytes
 from singletrack.fmu.packaging.compiler import MAC_ARM, MAC_INTEL, RUNTIME, RUNTIME_HEADERS, RUNTIME_SOURCES, Target
 from singletrack.fmu.packaging.derivation import NativeUnit as NativeUnit
 from singletrack.fmu.packaging.description import describe
+from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
@@ -24,6 +26,7 @@ BICYCLE = NativeUnit(
     summary="A full-suspension bicycle and its leaning rider on uneven ground",
     module="singletrack.model.bicycle.equations",
     resource="terrain.grid",
+    recipe=Configuration(),
     start_needs_inputs=("forces", "reactions"),
 )
 RIDER = NativeUnit(
@@ -33,6 +36,10 @@ RIDER = NativeUnit(
     resource="path.table",
 )
 _PACKAGING = ("fmu.runtime", "fmu.packaging")
+
+
+def bicycle(configuration: Configuration) -> NativeUnit:
+    return replace(BICYCLE, recipe=configuration)
 
 
 def runnable(unit: NativeUnit) -> Path:

@@ -4,16 +4,12 @@ import importlib.util
 import math
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from singletrack.fmu.packaging.description import Interface
-from singletrack.model.bicycle.variables import INPUTS, OUTPUTS, STATES
 from singletrack.model.errors import ControllerError, SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
-
-_BICYCLE = {name: v for v in (*INPUTS, *OUTPUTS, *STATES) for name in (v.name, v.name.replace(".", "_"))}
 
 
 class Behaviour(Protocol):
@@ -26,8 +22,10 @@ class Behaviour(Protocol):
 class UserController:
     """The class in a user's file that has `inputs`, `outputs` and `step`, and optionally `parameters`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, units: Mapping[str, str]) -> None:
+        """`units` are those of the bicycle's variables."""
         self._path = path
+        self._units = {spelt: unit for name, unit in units.items() for spelt in (name, name.replace(".", "_"))}
         self._instance = self._guarded("while loading", lambda: _load_class(path)())
         self._inputs, self._outputs = self._ports("inputs"), self._ports("outputs")
         self._parameters = {name: float(value) for name, value in getattr(self._instance, "parameters", {}).items()}
@@ -38,10 +36,7 @@ class UserController:
             *(Variable(name, "output", unit, "") for name, unit in self._outputs.items()),
             *(Variable(name, "parameter", "", "", start, tunable=True) for name, start in self._parameters.items()),
         ]
-        described = [
-            replace(v, description=_BICYCLE[v.name].description) if v.name in _BICYCLE else v for v in variables
-        ]
-        self.interface = Interface("controller", f"The controller in {path.name}", described)
+        self.interface = Interface("controller", f"The controller in {path.name}", variables)
 
     def step(self, time: float, span: float, values: Mapping[str, Any]) -> Mapping[str, float]:
         for name in self._parameters:
@@ -65,7 +60,7 @@ class UserController:
         ports = getattr(self._instance, attribute, None)
         if not isinstance(ports, list | tuple | dict) or not all(isinstance(name, str) for name in ports):
             raise SingletrackError(f"{self._path}: the class needs `{attribute}`, a list of names")
-        return ports if isinstance(ports, dict) else {n: _BICYCLE[n].unit if n in _BICYCLE else "" for n in ports}
+        return ports if isinstance(ports, dict) else {n: self._units.get(n, "") for n in ports}
 
     def _guarded(self, moment: str, action: Callable[[], Any]) -> Any:
         try:

@@ -8,6 +8,7 @@ from importlib import metadata, resources
 from pathlib import Path
 
 from singletrack.fmu.cache import cached, code_digest, digest
+from singletrack.fmu.packaging import native
 from singletrack.fmu.packaging.archive import write_archive
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
@@ -18,7 +19,6 @@ _MODULES = {
     "fmu/python_units": ("__init__", "behaviour", "slave", "joystick", "gamepad"),
     "model": ("__init__", "errors"),
     "model/symbolic": ("__init__", "variables"),
-    "model/bicycle": ("__init__", "parameters", "variables"),
     "model/rider": ("__init__", "controls"),
 }
 _SCRIPT = """\
@@ -38,7 +38,8 @@ def packed_joystick(starts: Mapping[str, Value]) -> Path:
 
 
 def packed_controller(path: Path, starts: Mapping[str, Value]) -> Path:
-    constructor = f"UserController(Path(arguments['resources']) / 'user' / {path.name!r})"
+    units = {v.name: v.unit for v in native.BICYCLE.interface.variables if v.role != "parameter"}
+    constructor = f"UserController(Path(arguments['resources']) / 'user' / {path.name!r}, {units!r})"
     return _packed("controller", "behaviour", constructor, starts, {f"user/{path.name}": path.read_bytes()})
 
 

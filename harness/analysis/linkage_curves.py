@@ -9,8 +9,7 @@ import numpy as np
 from singletrack.harness.cosim.fmu_unit import FmuUnit
 from singletrack.harness.scenario.setups import Choices, Setup, resolve
 from singletrack.model.analysis.linear import Array, level_riding
-from singletrack.model.bicycle.parameters import LINKS
-from singletrack.model.bicycle.variables import BODIES
+from singletrack.model.bicycle.layout import BODIES, LINKS
 
 SPACING = 0.001
 _NUDGE = 1e-7

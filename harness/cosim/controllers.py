@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
+from singletrack.fmu.packaging import native
 from singletrack.fmu.python_units.behaviour import UserController
 from singletrack.harness.cosim.fmu_unit import FmuUnit
 from singletrack.harness.cosim.units import PythonUnit, Unit, same_unit
@@ -22,7 +23,12 @@ def open_controller(path: Path) -> Unit:
     if not path.is_file():
         raise SingletrackError(f"{path}: no such controller; give `rider`, an .fmu or a .py file")
     if path.suffix.lower() == ".py":
-        return PythonUnit("controller", lambda: UserController(path.absolute()))
+        return PythonUnit(
+            "controller",
+            lambda: UserController(
+                path.absolute(), {v.name: v.unit for v in native.BICYCLE.interface.variables if v.role != "parameter"}
+            ),
+        )
     return FmuUnit("controller", path)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from singletrack.fmu.packaging import native
 from singletrack.harness.files.csv_reading import read_csv
 from singletrack.harness.files.extras import require
 from singletrack.harness.files.progress import progress_bar
@@ -14,7 +15,6 @@ from singletrack.harness.runs.recordings import settings_of
 from singletrack.harness.scenario.setups import Choices, resolve
 from singletrack.harness.view import CAMERAS
 from singletrack.harness.view.display import check_view
-from singletrack.model.bicycle.variables import OUTPUTS
 from singletrack.model.errors import SingletrackError
 
 FRAME_RATE = 25
@@ -38,7 +38,7 @@ _DRAWN = (
 )
 _COLUMNS = {"time": "s"} | {
     v.name: v.unit
-    for v in OUTPUTS
+    for v in native.BICYCLE.interface.variables
     if v.group == "poses"
     or v.name in _DRAWN
     or any(part in v.name for part in (".normal_force", ".contact_", ".ground_f"))

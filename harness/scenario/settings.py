@@ -6,16 +6,21 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from singletrack.fmu.packaging import native
 from singletrack.harness.files.names import checked, flattened, suggestion
-from singletrack.model.bicycle.parameters import PARAMETERS
-from singletrack.model.bicycle.variables import INPUTS, OFFSETS
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, parameter
 
 SAGS = [parameter(f"{unit}.sag", 0.0, "1", (0.01, 0.9), "Static share of the travel") for unit in ("fork", "shock")]
 """Settings that stand in for a spring's stiffness. The harness finds the stiffness that gives them."""
-BICYCLE_SETTINGS = {variable.name: variable for variable in (*PARAMETERS, *OFFSETS, *INPUTS, *SAGS)}
-DEFAULTS = {variable.name: variable.start for variable in PARAMETERS}
+BICYCLE_SETTINGS = {
+    variable.name: variable for variable in (*native.BICYCLE.interface.variables, *SAGS) if variable.settable
+}
+DEFAULTS = {
+    variable.name: variable.start
+    for variable in native.BICYCLE.interface.variables
+    if variable.role == "parameter" and not variable.after_settling
+}
 RECORDING_FORMAT = 1
 
 

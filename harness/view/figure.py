@@ -10,8 +10,7 @@ import numpy as np
 from singletrack.harness.view.mechanism import mechanism
 from singletrack.harness.view.meshes import Capsule, Colour, Surface, capsules
 from singletrack.model.analysis.linear import Array
-from singletrack.model.bicycle.parameters import WHEELS
-from singletrack.model.bicycle.variables import BODIES
+from singletrack.model.bicycle.layout import BODIES, WHEELS
 
 PAINT, LINK, BLACK, STEEL, GOLD = (255, 106, 19), (70, 76, 88), (38, 38, 42), (205, 210, 218), (230, 180, 70)
 JERSEY, SHORTS, SKIN, HELMET, SIDEWALL = (30, 125, 235), (48, 54, 70), (240, 190, 155), (255, 255, 255), (190, 150, 100)

@@ -4,7 +4,7 @@ import cmath
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from singletrack.model.bicycle.parameters import LINKS, PIVOTS
+from singletrack.model.bicycle.layout import LINKS, PIVOTS
 
 
 class Mechanism(NamedTuple):

@@ -10,7 +10,7 @@ from vtkmodules.vtkRenderingCore import vtkActor2D, vtkPolyDataMapper2D, vtkText
 
 from singletrack.harness.view.meshes import Colour
 from singletrack.model.analysis.linear import Array
-from singletrack.model.bicycle.variables import BODIES
+from singletrack.model.bicycle.layout import BODIES
 
 REAR, FRONT, PANEL, RULE = (255, 146, 43), (116, 192, 252), (24, 30, 38), (110, 120, 132)
 GRAPH_SECONDS = 5.0

@@ -16,7 +16,7 @@ from singletrack.harness.view.figure import Figure
 from singletrack.harness.view.landscape import Landscape
 from singletrack.harness.view.meshes import HAZE, SUN, Capsule, Layer, Surface, capsules
 from singletrack.harness.view.overlay import FRONT, REAR, Overlay
-from singletrack.model.bicycle.parameters import WHEELS
+from singletrack.model.bicycle.layout import WHEELS
 
 SIZE = (1280, 720)
 METRES_PER_NEWTON = 1 / 900

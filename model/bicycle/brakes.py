@@ -1,11 +1,22 @@
 """Brakes as dry friction: each gives the torque that holds its wheel, up to the most that it can."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from sympy import Matrix, Or, zeros
+from sympy import Matrix, zeros
 
-from singletrack.model.bicycle.bicycle import Bicycle, speed_of
-from singletrack.model.symbolic.procedure import Scalar, Vector, assign, clamp, let, mutable, when
+from singletrack.model.bicycle.part import Part
+from singletrack.model.mechanics.vectors import (
+    vector,
+)
+from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
+from singletrack.model.symbolic.procedure import assign, choose, clamp, let, mutable, when
+from singletrack.model.symbolic.records import (
+    Input,
+)
+
+if TYPE_CHECKING:
+    from singletrack.model.bicycle.bicycle import Bicycle
 
 GRAB_RATE = 250.0
 """A brake with torque to spare lets the last of its wheel's spin decay at this rate, in 1/s. Then nothing creeps."""
@@ -13,24 +24,37 @@ AT_REST = 0.01
 """In rad/s."""
 
 
-class Brakes:
-    def __init__(self, bicycle: Bicycle) -> None:
-        x, linkage = bicycle.x, bicycle.linkage
-        # The rear calliper may sit on another link than the axle does.
-        self.link_ratio = let("link_ratio", linkage.carrier.slope - linkage.brake.slope)
-        self._rows = zeros(2, bicycle.tree.size)
-        self._rows[0, speed_of(bicycle.rear_wheel)] = self._rows[1, speed_of(bicycle.front_wheel)] = 1
-        self._rows[0, speed_of(bicycle.swingarm)] = self.link_ratio
-        self._rubbing = Matrix([x.rear_wheel.spin_rate + self.link_ratio * x.rear_travel_rate, x.front_wheel.spin_rate])
-        self._bias = Matrix([(linkage.carrier.bend - linkage.brake.bend) * x.rear_travel_rate**2, 0])
-        self._limits = bicycle.u.rear_brake_torque, bicycle.u.front_brake_torque
-        self.applied = Or(*(limit > 0 for limit in self._limits))
-        self.torques = mutable("brake_torque", zeros(2, 1))
-        self.loss = -self.torques.dot(self._rubbing)
+class Brakes(Part):
+    front = Input("N.m", (0.0, 1e5), "The most that the front brake can hold", name="front_brake_torque")
+    rear = Input("N.m", (0.0, 1e5), "The most that the rear brake can hold", name="rear_brake_torque")
 
-    def act(self, solution: Vector, respond: Callable[[Vector], Vector]) -> None:
+    def limits(self, bicycle: "Bicycle") -> tuple[Expression, Expression]:
+        """Rear and front."""
+        return self.rear, self.front
+
+    def grip(self, bicycle: "Bicycle") -> None:
+        """Once the tree is whole."""
+        rear, front, swingarm = bicycle.rear_wheel, bicycle.front_wheel, bicycle.swingarm
+        linkage, travel_rate = bicycle.parts.rear_suspension.linkage, swingarm.joint.rate
+        # The rear calliper may sit on another link than the axle does.
+        self._link_ratio = let("link_ratio", linkage.carrier.slope - linkage.brake.slope)
+        self._rows = zeros(2, bicycle.tree.size)
+        self._rows[0, rear.speed] = self._rows[1, front.speed] = 1
+        self._rows[0, swingarm.speed] = self._link_ratio
+        self._rubbing = vector(rear.joint.rate + self._link_ratio * travel_rate, front.joint.rate)
+        self._bias = vector((linkage.carrier.bend - linkage.brake.bend) * travel_rate**2, 0)
+        self._limits = self.limits(bicycle)
+        self._applied = (self._limits[0] > 0) | (self._limits[1] > 0)
+        self.torques = mutable("brake_torque", vector(0, 0))
+        bicycle.power_loss -= self.torques.dot(self._rubbing)
+        bicycle.follow(choose(self._applied, GRAB_RATE, 0))
+
+    def effort_on_linkage(self) -> Scalar:
+        return self.torques[0] * self._link_ratio
+
+    def hold(self, solution: Vector, respond: Callable[[Vector], Vector]) -> None:
         """Adds their effect to `solution`, which begins with the accelerations. `respond` solves for more forces."""
-        with when(self.applied):
+        with when(self._applied):
             size = self._rows.cols
             responses = Matrix.hstack(*(respond(self._rows[n, :].T) for n in range(2)))
             mobility = let("mobility", self._rows * responses[:size, :])

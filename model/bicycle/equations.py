@@ -1,60 +1,115 @@
-"""The bicycle's equations, gathered into the procedures that a solver calls."""
+"""A configuration's equations, gathered into the procedures that a solver calls."""
 
-from sympy import Symbol
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
-from singletrack.model.bicycle import linkage, start
-from singletrack.model.bicycle.checks import check
-from singletrack.model.bicycle.correction import corrected
-from singletrack.model.bicycle.motion import Motion
-from singletrack.model.bicycle.outputs import outputs
-from singletrack.model.bicycle.symbols import IDEAL, INPUT_SYMBOLS, PARAMETER_SYMBOLS, STATE_SYMBOLS, p
-from singletrack.model.bicycle.variables import VARIABLES
-from singletrack.model.contact.ground import GRID
-from singletrack.model.symbolic.definition import TABLE_LENGTH, Definition, namespace
-from singletrack.model.symbolic.procedure import Program, assign, choose
+from sympy import false
+
+from singletrack.model.bicycle import falls, linkage, rolling, start, user_parts
+from singletrack.model.bicycle.bicycle import Bicycle
+from singletrack.model.bicycle.configuration import Configuration
+from singletrack.model.bicycle.motion import SOLVER, Motion
+from singletrack.model.bicycle.table import declarations, table
+from singletrack.model.contact.ground import GRID, check_grid
+from singletrack.model.contact.wheel_parameters import IDEAL
+from singletrack.model.symbolic.algebra import Expression, Scalar
+from singletrack.model.symbolic.definition import TABLE_LENGTH, Definition
+from singletrack.model.symbolic.procedure import Assignment, Procedure, Program, assign, choose, mutable, smaller, when
+from singletrack.model.symbolic.records import DeclarationError, symbol
+
+IDEAL_TOLERANCE = 1e-4
+"""Ideal rolling is for exact work, so it takes this share of the tolerance."""
 
 
-def define() -> Definition:
+def define(configuration: Configuration) -> Definition:
+    with user_parts.blaming(configuration.files):
+        kinds = [kind for file in configuration.files for kind in user_parts.load(file)]
+        return _define(lambda: Bicycle([kind() for kind in kinds]))
+
+
+def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
+    """Each procedure derives a bicycle of its own."""
+    variables = table(new_bicycle())
     # Offsets are left out of the constants, since they change without a new preparation.
-    fixed = [symbol for name, symbol in PARAMETER_SYMBOLS.items() if not name.startswith("offset.")]
+    fixed = [symbol(v.name) for v in variables if v.role == "parameter" and not v.after_settling]
     program = Program([*fixed, *GRID, TABLE_LENGTH])
-    states, unknowns = STATE_SYMBOLS.values(), start.UNKNOWNS.values()
-    x, u = namespace(STATE_SYMBOLS), namespace(INPUT_SYMBOLS)
+    states = [symbol(variable.name) for variable in variables if variable.role == "state"]
+    new_start = partial(start.Start, variables=variables)
+    unknowns = new_start(new_bicycle()).scales
 
     with program.procedure("prepare") as prepare:
-        check()
-        linkage.tabulate()
-    with program.procedure("guess") as guess:
-        guess.results = start.guess()
-    with program.procedure("settle", unknowns) as settle:
-        settle.results = start.residuals()
-    with program.procedure("start", unknowns) as first:
-        first.results = start.first_state()
+        _prepare(new_bicycle())
     with program.procedure("rates", states) as rates:
-        motion = Motion(x, u)
-        derivative = motion.rates()
-        tolerance = p.solver.tolerance * choose(IDEAL, 1e-4, 1)
-        rates.results = [*(derivative[name] for name in STATE_SYMBOLS), motion.longest_step(), tolerance]
+        motion = Motion(new_bicycle())
+        tolerance = SOLVER.tolerance * choose(IDEAL, IDEAL_TOLERANCE, 1)
+        rates.results = [*_derivatives(motion), motion.longest_step(), tolerance]
+    with program.procedure("guess") as guess:
+        guess.results = new_start(new_bicycle()).guess()
+    with program.procedure("settle", unknowns) as settle:
+        settle.results = new_start(new_bicycle()).residuals()
+    with program.procedure("start", unknowns) as first:
+        first.results = new_start(new_bicycle()).first_state()
     with program.procedure("correct", states) as correct:
-        state, margin = corrected(STATE_SYMBOLS)
-        correct.results = [*state.values(), margin]
-    with program.procedure("outputs", states) as report:
-        for name, value in outputs(Motion(x, u)).items():
-            assign(Symbol(name), value)
+        state, margins = _constrain(new_bicycle, states)
+        correct.results = [*state, reduce(smaller, margins)]
+    with program.procedure("outputs", states) as outputs:
+        _report(Motion(new_bicycle()), outputs)
 
     return Definition(
         "bicycle",
-        VARIABLES,
+        variables,
         program,
         GRID,
         prepare,
         first,
-        report,
+        outputs,
         storage={**linkage.STORAGE, start.ROUGHNESS: 1},
         guess=guess,
         settle=settle,
-        unknown_scales=list(start.UNKNOWN_SCALES.values()),
+        unknown_scales=list(unknowns.values()),
         unsettled=start.UNSETTLED,
         rates=rates,
         correct=correct,
     )
+
+
+def _prepare(bicycle: Bicycle) -> None:
+    rolling.check_ideal_rolling(bicycle)
+    check_grid()
+    for part in bicycle.all_parts():
+        part.prepare(bicycle)
+
+
+def _derivatives(motion: Motion) -> list[Scalar]:
+    states = {variable: source for variable, source in declarations(motion.bicycle).items() if variable.role == "state"}
+    for state, declaration in states.items():
+        if symbol(state.name) not in motion.rates:
+            raise DeclarationError(declaration, f"{state.name} has no derivative: give it to a joint or to `integrate`")
+    return [motion.rates[symbol(state.name)] for state in states]
+
+
+def _constrain(new_bicycle: Callable[[], Bicycle], states: Sequence[Expression]) -> tuple[list[Scalar], list[Scalar]]:
+    """The state on its constraints, and the margins of a fall."""
+    bicycle = new_bicycle()
+    bicycle.assemble()
+    projected: dict[Scalar, Scalar] = {state: mutable("projected", state) for state in states}
+    rolling_margin = mutable("margin", 1)
+    with when(IDEAL):
+        rigid = new_bicycle()  # derived anew inside the branch, so that tyres do not pay for it
+        rigid.assemble()
+        for wheel in rigid.wheels:
+            assign(rolling_margin, smaller(rolling_margin, rolling.rolling_margin(wheel.touch(rigid, rough=false))))
+        for state, change in rolling.projection(rigid).items():
+            assign(projected[state], state + change)
+    return list(projected.values()), [*falls.margins(bicycle), rolling_margin]
+
+
+def _report(motion: Motion, outputs: Procedure) -> None:
+    for state, rate in motion.rates.items():
+        assign(symbol(str(state).replace("state.", "rate.", 1)), rate)
+    for part in motion.bicycle.all_parts():
+        part.report(motion)
+    assigned = {str(statement.target) for statement in outputs.body if isinstance(statement, Assignment)}
+    for variable, declaration in declarations(motion.bicycle).items():
+        if variable.role == "output" and variable.name not in assigned:
+            raise DeclarationError(declaration, f"the output {variable.name} is never assigned in `report`")

@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Abs, And, Dummy, Eq, Matrix, Not, Or, Symbol, atan2, sqrt
 
-from singletrack.model.bicycle.parameters import LINKS
-from singletrack.model.bicycle.symbols import X, Y, Z, p
-from singletrack.model.mechanics.multibody import Joint, rotation_about
+from singletrack.model.bicycle.layout import LINKS
+from singletrack.model.mechanics.multibody import Joint
+from singletrack.model.mechanics.vectors import X, Y, Z, rotation_about, vector
+from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import (
-    Scalar,
-    Vector,
     assign,
     choose,
     clamp,
@@ -34,6 +33,7 @@ from singletrack.model.symbolic.procedure import (
     when,
     whole,
 )
+from singletrack.model.symbolic.records import Coordinate, Parameter, Point, Record, Switch, Whole, symbol
 
 SPACING = 0.004
 MARGIN = 6
@@ -46,11 +46,37 @@ _TERMS = 6
 PIECES, FIRST_NODE, LAST_NODE = Symbol("linkage.pieces"), Symbol("linkage.first_node"), Symbol("linkage.last_node")
 STORAGE = {PIECES: NODES * len(CURVES) * _TERMS, FIRST_NODE: 1, LAST_NODE: 1}
 
-FOUR_BAR = p.linkage.four_bar > 0
-AXLE_LINK, BRAKE_LINK = (choose(FOUR_BAR, link, 1) for link in (p.linkage.axle_link, p.linkage.brake_link))
-EYE_LINKS = choose(FOUR_BAR, p.shock.frame_link, 0), choose(FOUR_BAR, p.shock.swingarm_link, 1)
-EYES = Matrix([p.shock.frame_x, p.shock.frame_z]), Matrix([p.shock.swingarm_x, p.shock.swingarm_z])
-_AXLE = Matrix([0, p.rear_wheel.radius])
+
+def _link_number(start: int, limits: tuple[int, int], what: str, name: str = "") -> Whole:
+    choices = ", ".join(f"{number} {LINKS[number]}" for number in range(limits[0], limits[1] + 1))
+    return Whole(start, limits, f"The link that carries {what}: {choices}", name=name)
+
+
+class Layout(Record):
+    main_pivot = Point(0.465, 0.41, "Main pivot, between frame and lower link", name="swingarm.pivot")
+    four_bar = Switch(False, "A four-bar linkage instead of a single pivot")
+    lower_joint = Point(0.065, 0.36, "Joint between lower link and coupler")
+    upper_joint = Point(0.36, 0.6, "Joint between coupler and rocker")
+    rocker_pivot = Point(0.47, 0.59, "Pivot between rocker and frame")
+    axle_link = _link_number(1, (1, 2), "the rear axle")
+    brake_link = _link_number(1, (1, 2), "the rear brake")
+    first_eye = Point(0.615, 0.61, "First eye of the shock", name="shock.frame")
+    first_eye_link = _link_number(0, (0, 3), "the first eye", name="shock.frame_link")
+    second_eye = Point(0.415, 0.58, "Second eye of the shock", name="shock.swingarm")
+    second_eye_link = _link_number(1, (1, 3), "the second eye", name="shock.swingarm_link")
+    max_stroke = Parameter(0.055, "m", (0.002, 0.2), "Stroke between the end stops", name="shock.max_stroke")
+
+
+def _planar(point: Vector) -> Vector:
+    return vector(point[0], point[2])
+
+
+LAYOUT = Layout("linkage")
+FOUR_BAR = LAYOUT.four_bar
+AXLE_LINK, BRAKE_LINK = (choose(FOUR_BAR, link, 1) for link in (LAYOUT.axle_link, LAYOUT.brake_link))
+EYE_LINKS = choose(FOUR_BAR, LAYOUT.first_eye_link, 0), choose(FOUR_BAR, LAYOUT.second_eye_link, 1)
+EYES = _planar(LAYOUT.first_eye), _planar(LAYOUT.second_eye)
+_AXLE = Matrix([0, symbol("rear_wheel.radius")])
 
 
 class Curve(NamedTuple):
@@ -63,10 +89,10 @@ class Curve(NamedTuple):
 
 def _design_joints() -> list[Vector]:
     """The four joints in the design pose, from the main pivot round to the rocker's."""
-    main, rise, given = Matrix([p.swingarm.pivot_x, p.swingarm.pivot_z]), Matrix([0, 0.3]), vars(p.linkage)
+    main, rise = _planar(LAYOUT.main_pivot), Matrix([0, 0.3])
     parallelogram = {"lower_joint": _AXLE, "upper_joint": _AXLE + rise, "rocker_pivot": main + rise}
     return [main] + [
-        let(name, Matrix([choose(FOUR_BAR, given[f"{name}_{axis}"], place[n]) for n, axis in enumerate("xz")]))
+        let(name, Matrix([choose(FOUR_BAR, _planar(getattr(LAYOUT, name))[n], place[n]) for n in range(2)]))
         for name, place in parallelogram.items()
     ]
 
@@ -98,11 +124,13 @@ class Linkage:
             let("curve", value + slope * self._beyond), slope, let("bend", choose(Eq(self._beyond, 0), bend, 0))
         )
 
-    def joint(self, rate: Scalar) -> Joint:
+    def joint(self, travel: Coordinate, locked: Condition) -> Joint:
         return Joint(
-            anchor=Z * p.rear_wheel.radius,
-            rate=rate,
-            rotation=rotation_about(Y, self.carrier.value),
+            anchor=Z * _AXLE[1],
+            position=travel.position,
+            rate=travel.rate,
+            locked=locked,
+            turn=(Y, self.carrier.value),
             shift=X * self.axle_x.value + Z * self._travel,
             axis=Y * self.carrier.slope,
             direction=X * self.axle_x.slope + Z,
@@ -117,17 +145,17 @@ class Linkage:
         for number, link in enumerate(LINKS[1:], 1):
             angle, arm = self.curve(number).value, joints[number] - joints[number - 1]
             poses[link] = Matrix([*joint, angle])
-            joint = let("joint", joint + rotation_about(Y, angle).extract([0, 2], [0, 2]) * arm)
+            joint = let("joint", joint + _planar(rotation_about(Y, angle) * vector(arm[0], 0, arm[1])))
         return poses
 
 
-def tabulate() -> None:
+def tabulate(locked: Condition) -> None:
     """Walks the mechanism through its travel, both ways from the design pose, and fills the table."""
     mechanism = _Mechanism()
     for link, arm in zip(LINKS[1:], mechanism.design_arms, strict=True):
         refuse_if(arm.dot(arm) < 1e-6, f"the rear linkage's {link} is shorter than a millimetre")
-    _walk(mechanism, 1, LAST_NODE)
-    _walk(mechanism, -1, FIRST_NODE)
+    _walk(mechanism, 1, LAST_NODE, locked)
+    _walk(mechanism, -1, FIRST_NODE, locked)
     with repeat("node", LAST_NODE - FIRST_NODE) as count, repeat("curve", len(CURVES)) as number:
         here = whole("here", _piece(FIRST_NODE + count, number))
         known = [let("known", element(PIECES, here + _piece(node, 0) + n)) for node in range(2) for n in range(3)]
@@ -146,16 +174,18 @@ def _upper_terms(known: list[Scalar]) -> Vector:
     end = sympy.nsimplify(SPACING)
     conditions = [quintic.diff(along, n).subs(along, end) - known[3 + n] * sympy.factorial(n) for n in range(3)]
     matrix, mismatch = sympy.linear_eq_to_matrix(conditions, upper)
-    return matrix.inv() * let("mismatch", mismatch)
+    terms: Vector = matrix.inv() * let("mismatch", mismatch)
+    return terms
 
 
-def _turned(vector: Vector) -> Vector:
+def _turned(arm: Vector) -> Vector:
     """A quarter turn about y."""
-    return Matrix([vector[1], -vector[0]])
+    return vector(arm[1], -arm[0])
 
 
-def _length(vector: Vector) -> Scalar:
-    return sqrt(vector.dot(vector))
+def _length(arm: Vector) -> Expression:
+    length: Expression = sqrt(arm.dot(arm))
+    return length
 
 
 class _Mechanism:
@@ -167,7 +197,7 @@ class _Mechanism:
     def constraints(self, coordinates: Vector, travel: Scalar) -> Vector:
         arms = self._arms(coordinates)
         rigid = [(arm.dot(arm) / design.dot(design) - 1) for arm, design in zip(arms, self.design_arms, strict=True)]
-        return Matrix([*rigid, self._locate(coordinates, _AXLE, AXLE_LINK)[1] - _AXLE[1] - travel])
+        return vector(*rigid, self._locate(coordinates, _AXLE, AXLE_LINK)[1] - _AXLE[1] - travel)
 
     def curves(self, coordinates: Vector, slope: Vector, bend: Vector) -> list[Curve]:
         """In the order of `CURVES`, given the coordinates' own derivatives."""
@@ -176,7 +206,7 @@ class _Mechanism:
             """Each curve is a function of one vector that is linear in the coordinates."""
             linear, step = let("linear", vector.jacobian(coordinates)), Dummy()
             here, first, second = let("here", vector), let("first", linear * slope), let("second", linear * bend)
-            nearby = function(here + first * step + second * step**2 / 2)
+            nearby: Any = function(here + first * step + second * step**2 / 2)
             return Curve(*(let("curve", nearby.diff(step, order).xreplace({step: 0})) for order in range(3)))
 
         def angle_from(design: Vector) -> Callable[[Vector], Scalar]:
@@ -211,10 +241,10 @@ class _Mechanism:
         return place
 
 
-def _walk(mechanism: _Mechanism, way: int, end: Scalar) -> None:
+def _walk(mechanism: _Mechanism, way: int, end: Scalar, locked: Condition) -> None:
     coordinates = mutable("joint", mechanism.design_coordinates)
     turning, spare = mutable("turning", sympy.zeros(3, 1)), mutable("spare", MARGIN)
-    unlocked = Not(p.shock.locked > 0)
+    unlocked = Not(locked)
     with repeat("node", NODES - MARGIN if way > 0 else MARGIN + 1) as count:
         travel = let("travel", way * count * SPACING)
         constraints = mechanism.constraints(coordinates, travel)
@@ -245,7 +275,7 @@ def _walk(mechanism: _Mechanism, way: int, end: Scalar) -> None:
         assign(end, node)
         assign(turning, first[1:4, 0])
         assign(coordinates, coordinates + slope * way * SPACING + bend * SPACING**2 / 2)
-        with when(values[4] >= p.shock.max_stroke):
+        with when(values[4] >= LAYOUT.max_stroke):
             assign(spare, spare - 1)
         leave_if(spare < 0)
     if way > 0:

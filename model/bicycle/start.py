@@ -1,113 +1,147 @@
-"""The settled start: both wheels roll without slip, and neither suspension nor tyre is about to move.
+"""The settled start: both wheels roll without slip, and no spring is about to move.
 
 One set of equations serves both contact laws. The ground's forces are unknowns that must keep the wheels rolling;
 tyres are then deflected so as to carry just those forces.
 """
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from sympy import Abs, And, Matrix, Symbol, atan, cos, sin
+from sympy import Abs, atan, cos, sin
 
-from singletrack.model.bicycle.bicycle import Bicycle, speed_of
-from singletrack.model.bicycle.motion import contacts_of, rolling_rows
-from singletrack.model.bicycle.parameters import WHEELS
-from singletrack.model.bicycle.symbols import IDEAL, INPUT_SYMBOLS, PARAMETER_SYMBOLS, STATE_SYMBOLS, X, Y, Z, p
-from singletrack.model.bicycle.variables import BODIES
-from singletrack.model.contact.contact import ROUGH, Contact
+from singletrack.model.bicycle.bicycle import Bicycle
+from singletrack.model.bicycle.frame import STATE
+from singletrack.model.bicycle.geometry import GEOMETRY, INITIAL
+from singletrack.model.bicycle.motion import rolling_rows, slip_accelerations
+from singletrack.model.bicycle.wheel import Wheel
 from singletrack.model.contact.ground import height_at, patch_at
 from singletrack.model.contact.tyre import Tyre
-from singletrack.model.mechanics.multibody import rotation_about
-from singletrack.model.symbolic.definition import namespace
-from singletrack.model.symbolic.procedure import Scalar, Vector, assign, choose, larger, let, repeat
+from singletrack.model.contact.wheel_parameters import IDEAL
+from singletrack.model.mechanics.multibody import Body
+from singletrack.model.mechanics.vectors import X, Y, Z, rotation_about, vector
+from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
+from singletrack.model.symbolic.procedure import assign, bound, choose, larger, let, repeat
+from singletrack.model.symbolic.records import symbol
+from singletrack.model.symbolic.variables import Variable
 
-UNKNOWN_SCALES = {
-    "z": 0.1, "pitch": 0.1, "rear_travel": 0.05, "fork_travel": 0.05,
-    "vx": 10.0, "vy": 10.0, "vz": 10.0, "yaw_rate": 10.0, "pitch_rate": 10.0, "front_spin": 30.0,
-    **{f"{wheel}_{axis}": 1000.0 for wheel in WHEELS for axis in "xyz"},
-}  # fmt: skip
-UNKNOWNS = {name: Symbol(f"unknown.{name}") for name in UNKNOWN_SCALES}
 UNSETTLED = (
     "there is no settled start: the wheels cannot both roll on the ground at this initial.roll, initial.steer and "
     "initial.speed, the ground there is too rough for ideal rolling, or the springs cannot carry the bicycle"
 )
-
-ROUGHNESS = Symbol("start.roughness")
+ROUGHNESS = symbol("start.roughness")
 """The greatest curvature of the ground under the bicycle."""
 GENTLE = 0.15
 """Up to this curvature, in 1/m, the start follows the ground's curve. Beyond it, stones would throw it off."""
+_PROBES, _OVERHANG = 64, 0.25
+"""The roughness is sampled at so many places, from this share of the wheelbase behind the bicycle to as much ahead."""
+_YAW_RATE, _PITCH_RATE = symbol("unknown.yaw_rate"), symbol("unknown.pitch_rate")
 
 
-def guess() -> list[Scalar]:
-    initial, wheelbase = p.initial, p.geometry.wheelbase
-    heading = let("heading", Matrix([cos(initial.yaw), sin(initial.yaw), 0]))
-    aside = Z.cross(heading) * p.frame.com_z * sin(initial.roll)
-    rear = let("rear", Matrix([initial.x, initial.y, 0]) + aside - heading * p.frame.com_x)
-    assign(ROUGHNESS, 0)
-    with repeat("place", 64) as place:
-        curvature = patch_at(rear + heading * wheelbase * (place / 42 - 0.25)).curvature
-        assign(ROUGHNESS, larger(ROUGHNESS, Abs(curvature[0, 0]) + Abs(curvature[1, 1])))
-
-    rear_height = height_at(rear)
-    rise = let("rise", (height_at(rear + heading * wheelbase) - rear_height) / wheelbase)
-    half_weight = sum(getattr(p, body).mass for body in BODIES) * p.gravity / 2
-    guesses = {
-        "z": rear_height + rise * p.frame.com_x + p.frame.com_z * cos(initial.roll),
-        "pitch": -atan(rise),
-        "rear_travel": choose(p.shock.locked > 0, 0, p.shock.max_stroke / 2),
-        "fork_travel": choose(p.fork.locked > 0, 0, p.fork.max_travel / 5),
-        "vx": initial.speed * heading[0],
-        "vy": initial.speed * heading[1],
-        "front_spin": initial.speed / p.front_wheel.radius * cos(initial.steer),
-        **{f"{wheel}_z": half_weight for wheel in WHEELS},
-    }
-    return [guesses.get(name, 0) for name in UNKNOWNS]
+def _ground_force(wheel: Wheel) -> Vector:
+    return vector(*(symbol(f"unknown.{wheel.name}.force_{axis}") for axis in "xyz"))
 
 
-def residuals() -> list[Scalar]:
-    _, bicycle, contacts = _trial()
-    gaps = []
-    for contact in contacts:
-        force = _ground_force(contact)
-        contact.body.apply(contact.load(force, Tyre(contact).moment(force) * choose(IDEAL, 0, 1)))
-        gaps.append(contact.depth - choose(IDEAL, 0, larger(force[2], 0) / contact.wheel.radial_stiffness))
-    accelerations = bicycle.factored_mass().solve(bicycle.tree.forces())
-    slipping = Matrix([row.dot(accelerations) for row in rolling_rows(bicycle, contacts)])
-    slipping += Matrix([contact.slip_acceleration(bicycle.gravity) for contact in contacts])
-    return [
-        *gaps,
-        choose(p.shock.locked > 0, UNKNOWNS["rear_travel"], accelerations[speed_of(bicycle.swingarm)]),
-        choose(p.fork.locked > 0, UNKNOWNS["fork_travel"], accelerations[speed_of(bicycle.fork)]),
-        *(entry for contact in contacts for entry in contact.slip),
-        *slipping,
-    ]
+def _at_rest(body: Body, accelerations: Vector) -> Scalar:
+    joint = body.joint
+    return (
+        accelerations[body.speed]
+        if joint.locked is None
+        else choose(joint.locked, joint.position, accelerations[body.speed])
+    )
 
 
-def first_state() -> list[Scalar]:
-    state, _, contacts = _trial()
-    state["z"] += p.initial.height
-    for contact in contacts:
-        carcass = Tyre(contact).carcass_for(_ground_force(contact))
-        for axis, deflection, slope in zip("xy", carcass, contact.slope, strict=True):
-            state[f"{contact.body.name}.carcass_{axis}"] = choose(IDEAL | (p.initial.height > 0), 0, deflection)
-            state[f"{contact.body.name}.slope_{axis}"] = slope
-    state = {name: value + PARAMETER_SYMBOLS[f"offset.{name}"] for name, value in state.items()}
-    for unit, travel in ((p.shock, "rear_travel"), (p.fork, "fork_travel")):
-        state |= {name: choose(unit.locked > 0, 0, state[name]) for name in (travel, f"{travel}_rate")}
-    return list(state.values())
+class Start:
+    """A state that is an unknown stands for itself."""
 
+    def __init__(self, bicycle: Bicycle, variables: Sequence[Variable]) -> None:
+        self._bicycle = bicycle
+        self._states = [symbol(variable.name) for variable in variables if variable.role == "state"]
+        self._inputs = {symbol(v.name): float(v.start) for v in variables if v.role == "input"}
+        self._settling = {symbol(variable.name): variable.settles for variable in variables if variable.settles}
+        self.scales: dict[Expression, float] = {
+            STATE.z: 0.1,
+            STATE.pitch: 0.1,
+            **self._settling,
+            **dict.fromkeys([*STATE.velocity, _YAW_RATE, _PITCH_RATE], 10.0),
+            bicycle.parts.front_wheel.spin: 30.0,
+            **{force: 1000.0 for wheel in bicycle.wheels for force in _ground_force(wheel)},
+        }
+        """Each unknown, and how large it may be."""
 
-def _ground_force(contact: Contact) -> Vector:
-    return Matrix([UNKNOWNS[f"{contact.body.name}_{axis}"] for axis in "xyz"])
+    def guess(self) -> list[Scalar]:
+        bicycle, frame, wheelbase = self._bicycle, self._bicycle.parts.frame.com, GEOMETRY.wheelbase
+        heading = let("heading", vector(cos(INITIAL.yaw), sin(INITIAL.yaw), 0))
+        aside = Z.cross(heading) * frame[2] * sin(INITIAL.roll)
+        rear = let("rear", vector(INITIAL.x, INITIAL.y, 0) + aside - heading * frame[0])
+        assign(ROUGHNESS, 0)
+        with repeat("place", _PROBES) as place:
+            along = place * (1 + 2 * _OVERHANG) / (_PROBES - 1) - _OVERHANG
+            curvature = patch_at(rear + heading * wheelbase * along).curvature
+            assign(ROUGHNESS, larger(ROUGHNESS, Abs(curvature[0, 0]) + Abs(curvature[1, 1])))
 
+        rear_height, front = height_at(rear), bicycle.parts.front_wheel
+        rise = let("rise", (height_at(rear + heading * wheelbase) - rear_height) / wheelbase)
+        half_weight = sum(solid.distribution().mass for solid in bicycle.solids()) * GEOMETRY.gravity / 2
+        guesses = self._given() | {
+            STATE.z: rear_height + rise * frame[0] + frame[2] * cos(INITIAL.roll),
+            STATE.pitch: -atan(rise),
+            STATE.vx: INITIAL.speed * heading[0],
+            STATE.vy: INITIAL.speed * heading[1],
+            front.spin: INITIAL.speed / front.radius * cos(INITIAL.steer),
+            **{_ground_force(wheel)[2]: half_weight for wheel in bicycle.wheels},
+        }
+        return [guesses.get(unknown, 0) for unknown in self.scales]
 
-def _trial() -> tuple[dict[str, Scalar], Bicycle, list[Contact]]:
-    """The state that the unknowns stand for."""
-    initial, unknown = p.initial, namespace(UNKNOWNS)
-    rolled = X * initial.roll_rate + rotation_about(X, initial.roll).T * Z * unknown.yaw_rate
-    spin = let("spin", rotation_about(Y, unknown.pitch).T * rolled + Y * unknown.pitch_rate)
-    state: dict[str, Any] = {name: UNKNOWNS.get(name, 0) for name in STATE_SYMBOLS}
-    state |= {name: getattr(initial, name) for name in ("x", "y", "yaw", "roll", "steer", "steer_rate")}
-    state |= dict(zip(("wx", "wy", "wz"), spin, strict=True))
-    state |= {"rear_wheel.spin_rate": initial.speed / p.rear_wheel.radius, "front_wheel.spin_rate": unknown.front_spin}
-    bicycle = Bicycle(namespace(state), namespace(dict.fromkeys(INPUT_SYMBOLS, 0)))
-    return state, bicycle, contacts_of(bicycle, And(ROUGH, ROUGHNESS > GENTLE), settling=True)
+    def residuals(self) -> list[Scalar]:
+        with self._trial() as (bicycle, _):
+            gaps = []
+            for wheel in bicycle.wheels:
+                force, contact = _ground_force(wheel), wheel.contact
+                wheel.body.apply(contact.load(force, Tyre(contact).moment(force) * choose(IDEAL, 0, 1)))
+                gaps.append(contact.depth - choose(IDEAL, 0, larger(force[2], 0) / wheel.radial_stiffness))
+            accelerations = bicycle.factored_mass().solve(bicycle.tree.forces())
+            springs = [
+                _at_rest(body, accelerations) for body in bicycle.tree.bodies if body.joint.position in self._settling
+            ]
+            slips = [entry for wheel in bicycle.wheels for entry in wheel.contact.slip]
+            slipping = vector(*(row.dot(accelerations) for row in rolling_rows(bicycle))) + slip_accelerations(bicycle)
+            return list(let("residual", vector(*gaps, *springs, *slips, *slipping)))
+
+    def first_state(self) -> list[Scalar]:
+        with self._trial() as (bicycle, state):
+            state[STATE.z] += INITIAL.height
+            for wheel in bicycle.wheels:
+                carcass = Tyre(wheel.contact).carcass_for(_ground_force(wheel))
+                for deflection, value in zip((wheel.carcass_x, wheel.carcass_y), carcass, strict=True):
+                    state[deflection] = let("carcass", choose(IDEAL | (INITIAL.height > 0), 0, value))
+                state[wheel.slope_x], state[wheel.slope_y] = wheel.contact.slope
+        state = {name: value + symbol(str(name).replace("state.", "offset.", 1)) for name, value in state.items()}
+        for joint in (body.joint for body in bicycle.tree.bodies):
+            if joint.locked is not None:
+                state |= {name: choose(joint.locked, 0, state[name]) for name in (joint.position, joint.rate)}
+        return list(state.values())
+
+    def _given(self) -> dict[Scalar, Scalar]:
+        bicycle = self._bicycle
+        return {state: value for part in bicycle.all_parts() for state, value in part.initial(bicycle).items()}
+
+    @contextmanager
+    def _trial(self) -> Iterator[tuple[Bicycle, dict[Scalar, Scalar]]]:
+        """The bicycle in the state that the unknowns stand for, with no inputs."""
+        bicycle, rear = self._bicycle, self._bicycle.parts.rear_wheel
+        rolled = X * INITIAL.roll_rate + rotation_about(X, INITIAL.roll).T * Z * _YAW_RATE
+        spin = let("spin", rotation_about(Y, STATE.pitch).T * rolled + Y * _PITCH_RATE)
+        known = self._given() | {
+            STATE.x: INITIAL.x,
+            STATE.y: INITIAL.y,
+            STATE.yaw: INITIAL.yaw,
+            STATE.roll: INITIAL.roll,
+            rear.spin: INITIAL.speed / rear.radius,
+            **dict(zip(STATE.spin, spin, strict=True)),
+        }
+        state = {name: name if name in self.scales else known.get(name, 0) for name in self._states}
+        with bound(state | self._inputs):
+            bicycle.assemble()
+            for wheel in bicycle.wheels:
+                wheel.touch(bicycle, bicycle.on_rough_ground & (ROUGHNESS > GENTLE), settling=True)
+            yield bicycle, state

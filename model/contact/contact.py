@@ -1,68 +1,45 @@
 """A wheel against the ground, whichever way the contact is found. Results are in the frame's axes."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from sympy import And, Matrix, Not, Or, sqrt, zeros
+from sympy import Matrix, Or, sqrt, zeros
 
-from singletrack.model.bicycle.symbols import IDEAL, ZERO, Y, p
-from singletrack.model.contact.ground import HAS_GRID, HAS_WAVES, WAVE_CURVATURE, friction_at, height_at
+from singletrack.model.contact.ground import HAS_GRID, HAS_WAVES, TERRAIN, WAVE_CURVATURE, friction_at, height_at
 from singletrack.model.contact.rough_contact import Footprint, footprint, lie_of_land
 from singletrack.model.contact.smooth_contact import tangent_contact
-from singletrack.model.contact.wheel_shape import TINY, Tangency, normal_of, shape_of, tangency
-from singletrack.model.mechanics.multibody import Body, Spatial, Tensor, wrench
-from singletrack.model.symbolic.procedure import (
-    Condition,
-    Scalar,
-    Vector,
-    assign,
-    choose,
-    larger,
-    let,
-    mutable,
-    otherwise,
-    when,
-)
+from singletrack.model.contact.wheel_parameters import IDEAL, WheelParameters
+from singletrack.model.contact.wheel_shape import TINY, Tangency, normal_of, tangency
+from singletrack.model.mechanics.multibody import Body, Spatial, wrench
+from singletrack.model.mechanics.vectors import ZERO, Placement, Y
+from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
+from singletrack.model.symbolic.procedure import assign, choose, larger, let, mutable, otherwise, when
 
-TIGHT_WAVES = WAVE_CURVATURE * larger(p.rear_wheel.radius, p.front_wheel.radius)
-"""The sine waves' curvature as a share of the wheel's."""
-ROUGH = And(Or(HAS_GRID, TIGHT_WAVES > 0.1), Not(IDEAL))
 GUESS_RECOVERY = 50.0
 """The rate, in 1/s, at which the stored guess of the slope forgets an error."""
 
 
-@dataclass
-class Placement:
-    """Where the frame is in the world."""
+def tightness(radius: Scalar) -> Expression:
+    """The sine waves' curvature as a share of a wheel's."""
+    return WAVE_CURVATURE * radius
 
-    origin: Vector
-    attitude: Tensor
 
-    def to_world(self, position: Vector) -> Vector:
-        return let("world", self.origin + self.attitude * position)
-
-    def turned_to_world(self, vector: Vector) -> Vector:
-        return let("world", self.attitude * vector)
-
-    def turned_to_frame(self, vector: Vector) -> Vector:
-        return let("in_frame", self.attitude.T * vector)
+def is_rough(radius: Scalar) -> Condition:
+    """Whether a tyre may touch at several places at once."""
+    return ~IDEAL & (HAS_GRID | (tightness(radius) > 0.1))
 
 
 class Contact:
     def __init__(
-        self, body: Body, wheel: Any, state: Any, placement: Placement, rough: Condition, settling: bool = False
+        self, body: Body, wheel: WheelParameters, placement: Placement, rough: Condition, settling: bool = False
     ) -> None:
-        """`wheel` and `state` are this wheel's parameters and states.
-
-        While settling, rough ground counts as a plane with the lie of the land, at the height where the wheel rests.
-        """
+        """While settling, rough ground counts as a plane with the lie of the land, on which the wheel rests."""
         self.body, self.wheel, self.placement = body, wheel, placement
         self.axle = body.rotation * Y
-        self.shape, self.world_hub = shape_of(wheel), placement.to_world(body.position)
+        self.shape, self.world_hub = wheel.shape, placement.to_world(body.position)
         self.world_axle = placement.turned_to_world(self.axle)
-        guess = Matrix([state.slope_x, state.slope_y])
+        guess = Matrix([wheel.slope_x, wheel.slope_y])
 
-        self.slope = mutable("slope", Matrix([p.terrain.slope_x, p.terrain.slope_y]))
+        self.slope = mutable("slope", Matrix([TERRAIN.slope_x, TERRAIN.slope_y]))
         self.clearance = mutable("clearance", 1)
         response, ground_point = mutable("response", zeros(2)), mutable("ground_point", ZERO)
         with when(rough):

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 from sympy import Abs, Dummy, Eq, Matrix, Ne, Or, Symbol, floor, horner, sin
 
-from singletrack.model.bicycle.symbols import p
 from singletrack.model.contact.surface import BORDER, GRID_KIND, TILE_REACH, GridHeader, spline_weights, waves
+from singletrack.model.mechanics.vectors import vector
+from singletrack.model.symbolic.algebra import Condition, Scalar, Vector
 from singletrack.model.symbolic.definition import TABLE_LENGTH
 from singletrack.model.symbolic.procedure import (
-    Scalar,
-    Vector,
     assign,
     choose,
     clamp,
@@ -23,11 +22,25 @@ from singletrack.model.symbolic.procedure import (
     when,
     whole,
 )
+from singletrack.model.symbolic.records import FileName, Parameter, Record
 
+
+class Terrain(Record):
+    amplitude_x = Parameter(0.0, "m", (-100.0, 100.0), "Height of the sine wave along x")
+    wavenumber_x = Parameter(0.0, "rad/m", (0.0, 300.0), "2π over its wavelength")
+    slope_x = Parameter(0.0, "1", (-1.0, 1.0), "Constant rise per metre along x")
+    amplitude_y = Parameter(0.0, "m", (-100.0, 100.0), "Height of the sine wave along y")
+    wavenumber_y = Parameter(0.0, "rad/m", (0.0, 300.0), "2π over its wavelength")
+    slope_y = Parameter(0.0, "1", (-1.0, 1.0), "Constant rise per metre along y")
+    friction = Parameter(1.0, "1", (0.0, 3.0), "Friction coefficient of the tyres", tunable=True)
+    file = FileName("Height grid added to the ground: an absolute path, or a name in the FMU's resources")
+
+
+TERRAIN = Terrain()
 GRID = GridHeader(*(Symbol(f"grid.{name}") for name in GridHeader._fields))
-HAS_GRID = TABLE_LENGTH > 0
+HAS_GRID: Condition = TABLE_LENGTH > 0
 
-_AXES = [(p.terrain.amplitude_x, p.terrain.wavenumber_x), (p.terrain.amplitude_y, p.terrain.wavenumber_y)]
+_AXES = [(TERRAIN.amplitude_x, TERRAIN.wavenumber_x), (TERRAIN.amplitude_y, TERRAIN.wavenumber_y)]
 WAVE_CURVATURE = larger(*(Abs(amplitude) * wavenumber**2 for amplitude, wavenumber in _AXES))
 WAVENUMBER = larger(*(choose(Eq(amplitude, 0), 0, wavenumber) for amplitude, wavenumber in _AXES))
 HAS_WAVES = WAVE_CURVATURE > 0
@@ -52,11 +65,12 @@ def patch_at(point: Vector) -> Patch:
 
 
 def height_at(point: Vector) -> Scalar:
-    return _ground_height(point[0], point[1])[0][0]
+    height: Vector = _ground_height(point[0], point[1])[0]
+    return height[0]
 
 
 def friction_at(point: Vector) -> Scalar:
-    friction = mutable("friction", p.terrain.friction)
+    friction = mutable("friction", TERRAIN.friction)
     with when(GRID.has_friction > 0):
         assign(friction, friction * larger(_spline(point[0], point[1], _NODES + _TILES, _ORDERS[:1])[0], 0))
     return friction
@@ -66,7 +80,7 @@ def bounds_near(point: Vector, reach: Scalar) -> Vector:
     """A height and a slope that the ground does not exceed within `reach` of the point."""
     height, slope_x, slope_y = _waves(point[0], point[1], _ORDERS[:3])
     steepest = let("steepest", Abs(slope_x) + Abs(slope_y) + reach * WAVE_CURVATURE)
-    bounds = mutable("bound", Matrix([height + reach * steepest, steepest]))
+    bounds: Vector = mutable("bound", Matrix([height + reach * steepest, steepest]))
     with when(HAS_GRID):
         along_x, along_y = _grid_position(point[0], point[1])
         column = whole("column", clamp(along_x / GRID.tile_x, 0, GRID.tile_columns - 1))
@@ -112,10 +126,10 @@ def _ground(x: Scalar, y: Scalar, orders: list[tuple[int, int]]) -> Vector:
 def _waves(x: Scalar, y: Scalar, orders: list[tuple[int, int]]) -> Vector:
     def derivatives(sine: Any) -> Vector:
         east, north = Dummy(), Dummy()
-        height = waves(p.terrain, east, north, sine)
+        height = waves(TERRAIN, east, north, sine)
         return Matrix([height.diff(east, i).diff(north, j) for i, j in orders]).xreplace({east: x, north: y})
 
-    values = mutable("ground", derivatives(lambda _: 0))
+    values: Vector = mutable("ground", derivatives(lambda _: 0))
     with when(HAS_WAVES):
         assign(values, derivatives(sin))
     return values
@@ -142,9 +156,9 @@ def _spline(x: Scalar, y: Scalar, layer: Scalar, orders: list[tuple[int, int]]) 
     depths = range(max(sum(order) for order in orders) + 1)
     in_rows = [let("in_row", nodes * _weights(fraction_x, order)) for order in depths]
     across = [_weights(fraction_y, order) for order in depths]
-    return Matrix([in_rows[i].dot(across[j]) / (GRID.cell_x**i * GRID.cell_y**j) for i, j in orders])
+    return vector(*(in_rows[i].dot(across[j]) / (GRID.cell_x**i * GRID.cell_y**j) for i, j in orders))
 
 
 def _weights(fraction: Scalar, order: int) -> Vector:
     weights = [horner(weight.diff(fraction, order).expand()) for weight in spline_weights(fraction)]
-    return let("weight", Matrix(weights))
+    return let("weight", vector(*weights))

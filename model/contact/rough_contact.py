@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from sympy import Abs, And, Matrix, Or, floor, pi, sqrt, zeros
 
-from singletrack.model.bicycle.symbols import Z
 from singletrack.model.contact.ground import GRID, HAS_GRID, WAVENUMBER, bounds_near, height_at, patch_at
 from singletrack.model.contact.wheel_shape import TINY, tangency
+from singletrack.model.mechanics.vectors import Z
+from singletrack.model.symbolic.algebra import Scalar, Vector
 from singletrack.model.symbolic.procedure import (
-    Scalar,
-    Vector,
     assign,
     choose,
     clamp,
@@ -67,8 +66,8 @@ class _Rim:
     def __init__(self, shape: Vector, hub: Vector, axle: Vector, lie: Vector) -> None:
         self.hub, self.axle, self.lie, self.radius = hub, axle, lie, shape[0]
         level = let("level", sqrt(larger(axle[0] ** 2 + axle[1] ** 2, 1e-6)))
-        self.forward = let("forward", axle.cross(Z) / level)
-        self.up = let("up", self.forward.cross(axle))
+        self.forward: Vector = let("forward", axle.cross(Z) / level)
+        self.up: Vector = let("up", self.forward.cross(axle))
         self.touch = tangency(shape, axle, lie)
         self.support = let("support", -self.touch.arm.dot(lie))
         self.uprightness = let("uprightness", larger(lie.dot(self.up), 0.05))
@@ -77,7 +76,8 @@ class _Rim:
         self._least_drop = let("least_drop", self.radius / 10)
 
     def drop(self, ahead: Scalar) -> Scalar:
-        return let("drop", sqrt(larger(self.radius**2 - ahead**2, self._least_drop**2)))
+        drop: Scalar = sqrt(larger(self.radius**2 - ahead**2, self._least_drop**2))
+        return let("drop", drop)
 
     def drop_derivatives(self, ahead: Scalar, drop: Scalar) -> tuple[Scalar, Scalar]:
         inverse = let("per_drop", choose(drop > 1.001 * self._least_drop, 1 / drop, 0))

@@ -8,12 +8,11 @@ from typing import Any
 
 from sympy import Matrix, eye, sqrt, zeros
 
-from singletrack.model.bicycle.symbols import IDEAL
 from singletrack.model.contact.ground import patch_at
+from singletrack.model.contact.wheel_parameters import IDEAL
 from singletrack.model.contact.wheel_shape import normal_of, tangency
+from singletrack.model.symbolic.algebra import Scalar, Vector
 from singletrack.model.symbolic.procedure import (
-    Scalar,
-    Vector,
     assign,
     choose,
     larger,

@@ -11,8 +11,9 @@ from sympy import Abs, Matrix, sqrt
 
 from singletrack.model.contact.contact import Contact
 from singletrack.model.contact.wheel_shape import TINY
-from singletrack.model.mechanics.springs import cushion
-from singletrack.model.symbolic.procedure import Scalar, Vector, clamp, larger, let, smaller
+from singletrack.model.mechanics.springs import unilateral_force
+from singletrack.model.symbolic.algebra import Scalar, Vector
+from singletrack.model.symbolic.procedure import clamp, larger, let, smaller
 
 REFERENCE_LOAD = 500.0
 """The carcass states are the deflections that would store the same energy at this load, in newtons."""
@@ -40,14 +41,16 @@ class Tyre:
         self._stiffness = let("carcass_stiffness", per_load * REFERENCE_LOAD)
         self._spin = let("spin", contact.body.spin.dot(contact.axle))
         self._relaxation = let("relaxation", Abs(contact.speed) / wheel.relaxation_length)
-        self._yielding = let("yielding", 1 + wheel.carcass_damping * self._relaxation)
+        self._yielding: Scalar = let("yielding", 1 + wheel.carcass_damping * self._relaxation)
         camber_share = wheel.camber_stiffness / wheel.cornering_stiffness
-        self._camber_slip = Matrix([0, camber_share * wheel.radius * Abs(self._spin) * contact.touch.camber_sine])
+        self._camber_slip: Vector = Matrix(
+            [0, camber_share * wheel.radius * Abs(self._spin) * contact.touch.camber_sine]
+        )
 
     def force(self, carcass: Vector) -> TyreForce:
         contact, wheel, stiffness = self._contact, self._contact.wheel, self._stiffness
         sinking = let("sinking", -contact.slip[2] - contact.couple.dot(contact.body.spin))
-        load = cushion(contact.depth, sinking, wheel.radial_stiffness, wheel.radial_damping)
+        load = unilateral_force(contact.depth, sinking, wheel.radial_stiffness, wheel.radial_damping)
         coupling = let("coupling", sqrt(load / REFERENCE_LOAD))
 
         drag = (contact.slip[:2, 0] + self._camber_slip) * coupling * wheel.carcass_damping
@@ -89,9 +92,9 @@ class Tyre:
     def carcass_for(self, force: Vector) -> Vector:
         """The deflection at which a wheel that does not slip carries this force, as far as friction allows."""
         load = let("load", larger(force[2], 0))
-        coupling = let("coupling", sqrt(load / REFERENCE_LOAD))
+        coupling: Scalar = let("coupling", sqrt(load / REFERENCE_LOAD))
         grip = let("grip", smaller(self._contact.friction() * load / sqrt(force[0] ** 2 + force[1] ** 2 + TINY), 1))
-        stuck = Matrix([force[axis] / self._stiffness[axis] for axis in range(2)]) * grip / (coupling + TINY)
+        stuck: Vector = Matrix([force[axis] / self._stiffness[axis] for axis in range(2)]) * grip / (coupling + TINY)
         return stuck * self._yielding + self._camber_slip * coupling * self._contact.wheel.carcass_damping
 
     def _fastest(self, load: Scalar) -> Scalar:

@@ -1,23 +1,20 @@
 """A tyre as a torus of elliptical section, and the point where it meets a plane."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from sympy import Matrix, sqrt
 
-from singletrack.model.symbolic.procedure import Scalar, Vector, larger, let
+from singletrack.model.mechanics.vectors import vector
+from singletrack.model.symbolic.algebra import Scalar, Tensor, Vector
+from singletrack.model.symbolic.procedure import larger, let
 
 TINY = 1e-60
 """Keeps a quotient finite where its numerator and denominator both vanish, as on a knife edge."""
 
 
-def shape_of(wheel: Any) -> Vector:
-    return Matrix([wheel.radius, wheel.crown_depth, wheel.crown_half_width])
-
-
 def normal_of(slope: Vector) -> Vector:
-    upright = let("upright", 1 / sqrt(1 + slope.dot(slope)))
-    return let("normal", Matrix([-slope[0], -slope[1], 1]) * upright)
+    upright: Scalar = let("upright", 1 / sqrt(1 + slope.dot(slope)))
+    return let("normal", vector(-slope[0], -slope[1], 1) * upright)
 
 
 @dataclass
@@ -37,8 +34,9 @@ class Tangency:
     """And along `left`."""
 
     @property
-    def axes(self) -> Any:
-        return Matrix.hstack(self.forward, self.left, self.normal)
+    def axes(self) -> Tensor:
+        axes: Tensor = Matrix.hstack(self.forward, self.left, self.normal)
+        return axes
 
     def migration(self, turn: Vector) -> Vector:
         """How the point moves over the tyre when the normal turns by this much, relative to the wheel."""

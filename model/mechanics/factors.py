@@ -5,7 +5,9 @@ from typing import Any
 
 from sympy import Matrix
 
-from singletrack.model.symbolic.procedure import Condition, Scalar, Vector, choose, let
+from singletrack.model.mechanics.vectors import vector
+from singletrack.model.symbolic.algebra import Condition, Scalar, Vector
+from singletrack.model.symbolic.procedure import choose, let
 
 
 class Factors:
@@ -35,7 +37,7 @@ class Factors:
             values[pivot] = let("forward", values[pivot])
             for column, factor in self._lower[pivot].items():
                 values[column] -= factor * values[pivot]
-        return Matrix(values)
+        return vector(*values)
 
     def weighted(self, forward: Vector) -> Vector:
         return let("weighted", forward.multiply_elementwise(Matrix(self._inverse)))
@@ -44,7 +46,7 @@ class Factors:
         values: list[Scalar] = []
         for value, lower in zip(weighted, self._lower, strict=True):
             values.append(let("solution", value - sum(factor * values[column] for column, factor in lower.items())))
-        return Matrix(values)
+        return vector(*values)
 
     def solve(self, right_side: Vector) -> Vector:
         return self.backward(self.weighted(self.forward(right_side)))

@@ -5,28 +5,16 @@ and wrenches of a subtree simply add up. The root is either fixed, or free with 
 origin and its angular acceleration. Bodies and joints are given in the design pose, where all axes are parallel.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from sympy import Matrix, cos, eye, sin, zeros
+from sympy import Matrix, eye, zeros
 
-from singletrack.model.symbolic.procedure import Scalar, Vector, let
-
-Tensor: TypeAlias = Any
-"""A 3 × 3 SymPy matrix."""
-
-
-def _nothing() -> Vector:
-    return zeros(3, 1)
-
-
-def rotation_about(axis: Vector, angle: Scalar) -> Tensor:
-    cosine, sine = let("cosine", cos(angle)), let("sine", sin(angle))
-    along = let("along", axis * axis.T)
-    across = let("across", eye(3) - along)
-    turn = Matrix([[0, -axis[2], axis[1]], [axis[2], 0, -axis[0]], [-axis[1], axis[0], 0]])
-    return let("rotation", along + across * cosine + turn * sine)
+from singletrack.model.mechanics.vectors import ZERO, rotation_about
+from singletrack.model.symbolic.algebra import Condition, Scalar, Tensor, Vector
+from singletrack.model.symbolic.procedure import let
+from singletrack.model.symbolic.records import Coordinate
 
 
 class Spatial(NamedTuple):
@@ -41,12 +29,15 @@ class Spatial(NamedTuple):
     def dot(self, other: "Spatial") -> Scalar:
         return self.linear.dot(other.linear) + self.angular.dot(other.angular)
 
+    def moment_about(self, position: Vector) -> Vector:
+        return let("moment", self.angular - position.cross(self.linear))
+
     def named(self, name: str) -> "Spatial":
         return Spatial(let(name, self.linear), let(name, self.angular))
 
 
-def wrench(force: Vector, at: Vector, moment: Vector | None = None) -> Spatial:
-    return Spatial(force, at.cross(force) + (_nothing() if moment is None else moment))
+def wrench(force: Vector, at: Vector, moment: Vector = ZERO) -> Spatial:
+    return Spatial(force, at.cross(force) + moment)
 
 
 class Inertia(NamedTuple):
@@ -56,6 +47,12 @@ class Inertia(NamedTuple):
     first: Vector
     second: Tensor
 
+    def plus(self, other: "Inertia") -> "Inertia":
+        return Inertia(self.mass + other.mass, self.first + other.first, self.second + other.second)
+
+    def named(self, name: str) -> "Inertia":
+        return Inertia(let(name, self.mass), let(name, self.first), let(name, self.second))
+
     def times(self, motion: Spatial) -> Spatial:
         return Spatial(
             self.mass * motion.linear + motion.angular.cross(self.first),
@@ -63,36 +60,41 @@ class Inertia(NamedTuple):
         )
 
 
-@dataclass
-class Joint:
+class Joint(NamedTuple):
     """How a body has moved on its parent, in the parent's axes. A prime is a derivative by the coordinate."""
 
     anchor: Vector
-    rate: Scalar
-    rotation: Tensor = field(default_factory=lambda: eye(3))
-    shift: Vector = field(default_factory=_nothing)
-    axis: Vector = field(default_factory=_nothing)
+    position: Scalar = 0
+    rate: Scalar = 0
+    turn: tuple[Vector, Scalar] | None = None
+    """The axis about which the body has turned, and the angle."""
+    shift: Vector = ZERO
+    axis: Vector = ZERO
     """Angular velocity per rate."""
-    direction: Vector = field(default_factory=_nothing)
+    direction: Vector = ZERO
     """Velocity of the anchor per rate."""
-    axis_prime: Vector = field(default_factory=_nothing)
-    direction_prime: Vector = field(default_factory=_nothing)
+    axis_prime: Vector = ZERO
+    direction_prime: Vector = ZERO
     driven: Scalar | None = None
     """The coordinate's acceleration, if that is prescribed instead of solved for."""
+    locked: Condition | None = None
+    """When the coordinate is held at zero."""
     rotor: bool = False
 
 
-def hinge(anchor: Vector, axis: Vector, angle: Scalar, rate: Scalar, driven: Scalar | None = None) -> Joint:
-    return Joint(anchor, rate, rotation_about(axis, angle), axis=axis, driven=driven)
+def hinge(
+    anchor: Vector, axis: Vector, angle: Coordinate, *, driven: Scalar | None = None, locked: Condition | None = None
+) -> Joint:
+    return Joint(anchor, *angle, turn=(axis, angle.position), axis=axis, driven=driven, locked=locked)
 
 
-def slide(anchor: Vector, direction: Vector, travel: Scalar, rate: Scalar) -> Joint:
-    return Joint(anchor, rate, shift=direction * travel, direction=direction)
+def slide(anchor: Vector, direction: Vector, travel: Coordinate, *, locked: Condition | None = None) -> Joint:
+    return Joint(anchor, *travel, shift=direction * travel.position, direction=direction, locked=locked)
 
 
-def axle(anchor: Vector, axis: Vector, rate: Scalar) -> Joint:
-    """A hinge under a body that is symmetric about it, so that its angle does not matter."""
-    return Joint(anchor, rate, axis=axis, rotor=True)
+def axle(anchor: Vector, axis: Vector, angle: Coordinate) -> Joint:
+    """A hinge under a body that is symmetric about it, so that its angle does not matter to the motion."""
+    return Joint(anchor, *angle, turn=(axis, angle.position), axis=axis, rotor=True)
 
 
 @dataclass
@@ -121,11 +123,22 @@ class Body:
     """For each speed of its own joint, by number: the motion per unit of that speed."""
     effort: Scalar = 0
     """The force or torque that acts along its joint."""
+    unit_motion: Spatial = field(init=False)
+    """Per unit of its joint's rate."""
     centre: Vector = field(init=False)
     inertia: Inertia = field(init=False)
     own_inertia: Tensor = field(init=False)
     demand: Spatial = field(init=False)
     """The wrench that its motion takes, less the wrenches applied to it."""
+
+    @property
+    def speed(self) -> int:
+        """The number of its joint's speed."""
+        return min(self.motions)
+
+    def joint_inertia(self) -> Scalar:
+        """Of this body alone, as its joint feels it."""
+        return self.unit_motion.dot(self.inertia.times(self.unit_motion))
 
     def locate(self, point: Vector) -> Vector:
         """Where a point of the design pose is now."""
@@ -152,10 +165,8 @@ class Body:
 class Tree:
     def __init__(self, name: str, mass: Mass, free: Spatial | None = None) -> None:
         """The origin is the root's centre of mass. `free` is its motion; with none, it is fixed."""
-        motion = free or Spatial(_nothing(), _nothing())
-        self.root = Body(
-            name, None, Joint(mass.centre, 0), eye(3), _nothing(), motion.linear, _nothing(), motion.angular, _nothing()
-        )
+        motion = free or Spatial(ZERO, ZERO)
+        self.root = Body(name, None, Joint(mass.centre), eye(3), ZERO, motion.linear, ZERO, motion.angular, ZERO)
         if free:
             self.root.motions = {n: Spatial(eye(6)[:3, n], eye(6)[3:, n]) for n in range(6)}
         self.bodies = [self.root]
@@ -169,19 +180,21 @@ class Tree:
         turning, sliding = let("turning", axis * rate), let("sliding", direction * rate)
         bending = 2 * parent.spin.cross(sliding) + turn * joint.direction_prime * rate**2
         winding = parent.spin.cross(turning) + turn * joint.axis_prime * rate**2 + axis * (joint.driven or 0)
+        turned = rotation_about(*joint.turn) if joint.turn and not joint.rotor else eye(3)
         body = Body(
             name,
             parent,
             joint,
-            rotation=let(f"{name}_rotation", turn * joint.rotation),
+            rotation=let(f"{name}_rotation", turn * turned),
             position=position,
             velocity=let(f"{name}_velocity", parent.velocity_at(position) + sliding),
             acceleration=let(f"{name}_acceleration", parent.acceleration_at(position) + bending),
             spin=let(f"{name}_spin", parent.spin + turning),
             spin_acceleration=let(f"{name}_spin_acceleration", parent.spin_acceleration + winding),
         )
+        body.unit_motion = Spatial(let("motion", direction + position.cross(axis)), axis)
         if joint.driven is None:
-            body.motions[self.size] = Spatial(let("motion", direction + position.cross(axis)), axis)
+            body.motions[self.size] = body.unit_motion
             self.size += 1
         _weigh(body, mass)
         self.bodies.append(body)
@@ -192,21 +205,21 @@ class Tree:
         matrix = zeros(self.size)
         carried = {body: body.inertia for body in self.bodies}
         for body in reversed(self.bodies):
-            inertia = Inertia(*(let("carried", part) for part in carried[body]))
+            inertia = carried[body].named("carried")
             for column, motion in body.motions.items():
                 if body.joint.rotor:
-                    momentum = Spatial(_nothing(), body.own_inertia * motion.angular)
+                    momentum = Spatial(ZERO, body.own_inertia * motion.angular)
                 else:
                     momentum = inertia.times(motion)
                 for row, value in enumerate(self.efforts_of(body, momentum.named("momentum"))[: column + 1]):
                     matrix[row, column] = matrix[column, row] = value
             if body.parent:
-                carried[body.parent] = Inertia(*(a + b for a, b in zip(carried[body.parent], inertia, strict=True)))
+                carried[body.parent] = carried[body.parent].plus(inertia)
         return matrix
 
     def forces(self) -> Vector:
         """The right side of mass_matrix × accelerations = forces."""
-        forces = zeros(self.size, 1)
+        forces: Vector = zeros(self.size, 1)
         for body, total in self._sum_inwards({body: body.demand for body in self.bodies}).items():
             for number, motion in body.motions.items():
                 forces[number] = let("force", body.effort - motion.dot(total))
@@ -214,24 +227,28 @@ class Tree:
 
     def efforts_of(self, body: Body, load: Spatial) -> Vector:
         """What a wrench on a body does to each speed. For a unit force, this is a row of a Jacobian."""
-        efforts = zeros(self.size, 1)
+        efforts: Vector = zeros(self.size, 1)
         for ancestor in body.lineage():
             for number, motion in ancestor.motions.items():
                 efforts[number] = let("effort", motion.dot(load))
         return efforts
 
-    def reactions(self, accelerations: Sequence[Scalar]) -> dict[Body, Spatial]:
-        """The wrench of each parent on its child, the joint's effort included."""
-        gained: dict[Body | None, Spatial] = {None: Spatial(_nothing(), _nothing())}
+    def gained(self, accelerations: Vector) -> dict[Body | None, Spatial]:
+        """What the tree's own accelerations add to each body's."""
+        gained: dict[Body | None, Spatial] = {None: Spatial(ZERO, ZERO)}
         for body in self.bodies:
             total = gained[body.parent]
             for number, motion in body.motions.items():
                 total = total.plus(motion, accelerations[number])
             gained[body] = total.named("gained")
+        return gained
+
+    def reactions(self, gained: Mapping[Body | None, Spatial]) -> dict[Body, Spatial]:
+        """The wrench of each parent on its child, the joint's effort included."""
         return self._sum_inwards({body: body.demand.plus(body.inertia.times(gained[body])) for body in self.bodies})
 
     def kinetic_energy(self) -> Scalar:
-        doubled = 0
+        doubled: Scalar = 0
         for body in self.bodies:
             velocity = body.velocity_at(body.centre)
             doubled += body.inertia.mass * velocity.dot(velocity) + body.spin.dot(body.own_inertia * body.spin)
@@ -247,7 +264,8 @@ class Tree:
 
 def _symmetric(matrix: Tensor) -> Tensor:
     """The upper half mirrored, so that equal entries are computed once."""
-    return Matrix(3, 3, lambda row, column: matrix[min(row, column), max(row, column)])
+    mirrored: Tensor = Matrix(3, 3, lambda row, column: matrix[min(row, column), max(row, column)])
+    return mirrored
 
 
 def _weigh(body: Body, mass: Mass) -> None:

@@ -15,8 +15,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
-from singletrack.model.symbolic.variables import Plane, Variable
+from singletrack.model.symbolic.variables import Variable
 
 RATE_SCALE = 100.0
 """An error in a rate matters as much as the displacement that it causes in the time of a wheel's bounce."""
@@ -83,17 +84,18 @@ class Declaration:
         return (self._variable.name or f"{{}}.{self._attribute}").format(record.name).lstrip(".")
 
     def _declared(self, record: Record) -> Variable:
-        return replace(
-            self._variable,
-            name=self._name(record),
-            description=self._variable.description.replace("{what}", record.what),
-            reading=self._variable.reading.format(record.name),
-            needs=tuple(need.format(record.name) for need in self._variable.needs),
-        )
+        description = self._variable.description.replace("{what}", record.what)
+        return replace(self._variable, name=self._name(record), description=description)
 
     def variables(self, record: Record) -> Iterable[Variable]:
         variable = self._declared(record)
         return [replace(variable, start=variable.kind(record.starts.get(self._attribute, variable.start)))]
+
+
+class DeclarationError(SingletrackError):
+    def __init__(self, declaration: Declaration, message: str) -> None:
+        super().__init__(message)
+        self.source = declaration.source
 
 
 class _Number(Declaration):
@@ -166,14 +168,9 @@ class Input(_Number):
 
 
 class State(_Number):
-    def __init__(
-        self, unit: str, description: str, *, scale: float = 1.0, plane: Plane = "any", reading: str = "",
-        needs: Sequence[str] = (), name: str = "",
-    ) -> None:  # fmt: skip
-        """`Variable` explains the options."""
-        super().__init__(
-            Variable(name, "state", unit, description, scale=scale, plane=plane, reading=reading, needs=tuple(needs))
-        )
+    def __init__(self, unit: str, description: str, *, scale: float = 1.0, name: str = "") -> None:
+        """The solver measures its error against `scale`."""
+        super().__init__(Variable(name, "state", unit, description, scale=scale))
 
     def _name(self, record: Record) -> str:
         return f"state.{super()._name(record)}"
@@ -187,24 +184,15 @@ class Coordinate(NamedTuple):
 class Freedom(Declaration):
     """A joint's coordinate: the states NAME and NAME_rate."""
 
-    def __init__(
-        self, unit: str, description: str, *, settles: float = 0.0, plane: Plane = "any",
-        readings: tuple[str, str] = ("", ""), needs: Sequence[str] = (), name: str = "",
-    ) -> None:  # fmt: skip
-        """`Variable` explains the options."""
-        position = Variable(name, "state", unit, description, settles=settles, plane=plane, needs=tuple(needs))
-        super().__init__(position)
-        self._readings = readings
+    def __init__(self, unit: str, description: str, *, settles: float = 0.0, name: str = "") -> None:
+        """With `settles`, about as large as it may become, it starts where it is at rest."""
+        super().__init__(Variable(name, "state", unit, description, settles=settles))
 
     def variables(self, record: Record) -> Iterable[Variable]:
-        declared = self._declared(record)
-        readings = [reading.format(record.name) for reading in self._readings]
-        position = replace(declared, name=f"state.{declared.name}", reading=readings[0])
-        rate = replace(
-            declared, name=f"{position.name}_rate", unit=f"{declared.unit}/s", description=f"Rate of {declared.name}",
-            scale=RATE_SCALE, settles=0.0, reading=readings[1],
-        )  # fmt: skip
-        return [position, rate]
+        position = self._declared(record)
+        name, unit = f"state.{position.name}", f"{position.unit}/s"
+        rate = Variable(f"{name}_rate", "state", unit, f"Rate of {position.name}", scale=RATE_SCALE)
+        return [replace(position, name=name), rate]
 
     def __get__(self, record: Record, _: type) -> Coordinate:
         return Coordinate(symbol(f"state.{self._name(record)}"), symbol(f"state.{self._name(record)}_rate"))

@@ -10,7 +10,6 @@ from typing import Literal
 
 Value = float | int | bool | str
 Role = Literal["parameter", "input", "output", "state", "local"]
-Plane = Literal["lateral", "in_plane", "any", ""]
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,6 @@ class Variable:
     """The size against which the solver measures a state's error."""
     settles: float = 0.0
     """For a coordinate that starts where it is at rest: how large it may be. With 0 it starts as it is given."""
-    plane: Plane = ""
-    """Whether a state moves out of the bicycle's plane, in it, or in any way. Linear models leave out one with none."""
-    reading: str = ""
-    """The output that stands for a state in linear models, if not the state itself."""
-    needs: tuple[str, ...] = ()
-    """What makes a state a freedom of its own, such as `not fork.locked`: parameters that must be true, or not."""
     choices: tuple[str, ...] = ()
     """Words for the values of a whole number, from 0."""
 

@@ -7,10 +7,10 @@ from support import BODIES, THESIS, inertia, ride, within
 from sympy import Matrix, cos, eye, sin, symbols
 
 from singletrack.model.bicycle.bicycle import Bicycle
-from singletrack.model.bicycle.symbols import INPUT_SYMBOLS, PARAMETER_SYMBOLS, STATE_SYMBOLS, ZERO, X, Y, Z
 from singletrack.model.mechanics.multibody import Mass, Tree, hinge, slide, wrench
-from singletrack.model.symbolic.definition import namespace
+from singletrack.model.mechanics.vectors import ZERO, X, Y, Z
 from singletrack.model.symbolic.procedure import Program
+from singletrack.model.symbolic.records import Coordinate, symbol
 
 q1, q2, v1, v2, g, m1, m2, j1, j2, force = symbols("q1 q2 v1 v2 g m1 m2 j1 j2 force", real=True)
 
@@ -33,15 +33,15 @@ def assert_equations(tree, mass_matrix, forces, gravity=g):
 def test_mass_spring_damper():
     stiffness, damping, rest = symbols("k b l0")
     tree = fixed_tree()
-    block = tree.attach("block", tree.root, slide(ZERO, X, q1, v1), lump(m1))
+    block = tree.attach("block", tree.root, slide(ZERO, X, Coordinate(q1, v1)), lump(m1))
     block.apply(wrench(X * (force - stiffness * (block.centre[0] - rest) - damping * block.velocity[0]), block.centre))
     assert_equations(tree, [[m1]], [force - stiffness * (q1 - rest) - damping * v1])
 
 
 def test_orbit():
     attraction, tree = symbols("GM"), fixed_tree()
-    ray = tree.attach("ray", tree.root, hinge(ZERO, Z, q1, v1), lump(0))
-    planet = tree.attach("planet", ray, slide(ZERO, X, q2, v2), lump(m1))
+    ray = tree.attach("ray", tree.root, hinge(ZERO, Z, Coordinate(q1, v1)), lump(0))
+    planet = tree.attach("planet", ray, slide(ZERO, X, Coordinate(q2, v2)), lump(m1))
     planet.apply(wrench(-planet.centre * attraction * m1 / q2**3, planet.centre))
     forces = [-2 * m1 * q2 * v2 * v1, m1 * q2 * v1**2 - attraction * m1 / q2**2]
     assert_equations(tree, [[m1 * q2**2, 0], [0, m1]], forces, gravity=0)
@@ -51,8 +51,8 @@ def test_scara():
     """The notes square a length in the first gravity term, which is a slip."""
     length, c1, c2, t1, t2 = symbols("l1 c1 c2 t1 t2")
     tree = fixed_tree()
-    upper = tree.attach("upper", tree.root, hinge(ZERO, Z, q1, v1), lump(m1, X * c1, j1))
-    lower = tree.attach("lower", upper, hinge(X * length, Z, q2, v2), lump(m2, X * (length + c2), j2))
+    upper = tree.attach("upper", tree.root, hinge(ZERO, Z, Coordinate(q1, v1)), lump(m1, X * c1, j1))
+    lower = tree.attach("lower", upper, hinge(X * length, Z, Coordinate(q2, v2)), lump(m2, X * (length + c2), j2))
     upper.effort, lower.effort = t1, t2
     outer, cross, swirl = j2 + m2 * c2**2, m2 * length * c2 * cos(q2), m2 * length * c2 * sin(q2)
     mass_matrix = [[j1 + m1 * c1**2 + m2 * length**2 + outer + 2 * cross, outer + cross], [outer + cross, outer]]
@@ -63,8 +63,8 @@ def test_scara():
 
 def test_pendulum_on_a_cart():
     arm, tree = symbols("a"), fixed_tree()
-    cart = tree.attach("cart", tree.root, slide(ZERO, X, q1, v1), lump(m1))
-    tree.attach("rod", cart, hinge(ZERO, Z, q2, v2), lump(m2, X * arm, j2))
+    cart = tree.attach("cart", tree.root, slide(ZERO, X, Coordinate(q1, v1)), lump(m1))
+    tree.attach("rod", cart, hinge(ZERO, Z, Coordinate(q2, v2)), lump(m2, X * arm, j2))
     cart.effort, coupling = force, -m2 * arm * sin(q2)
     forces = [force + m2 * arm * cos(q2) * v2**2, -m2 * arm * g * cos(q2)]
     assert_equations(tree, [[m1 + m2, coupling], [coupling, m2 * arm**2 + j2]], forces)
@@ -72,8 +72,8 @@ def test_pendulum_on_a_cart():
 
 def test_block_on_a_tilting_rail():
     offset, tree = symbols("r"), fixed_tree()
-    rail = tree.attach("rail", tree.root, hinge(ZERO, Z, q1, v1), lump(m1, ZERO, j1))
-    tree.attach("block", rail, slide(ZERO, X, q2, v2), lump(m2, Y * offset))
+    rail = tree.attach("rail", tree.root, hinge(ZERO, Z, Coordinate(q1, v1)), lump(m1, ZERO, j1))
+    tree.attach("block", rail, slide(ZERO, X, Coordinate(q2, v2)), lump(m2, Y * offset))
     rail.effort = force
     mass_matrix = [[m2 * (q2**2 + offset**2) + j1, -m2 * offset], [-m2 * offset, m2]]
     forces = [
@@ -197,30 +197,31 @@ def evaluated(program, procedure, values):
             return values[e]
         return float(e) if e.is_number else functions[e.func.__name__](*map(value, e.args))
 
-    definitions = {symbol: e for e, symbol in program.constants.items()} | {s.target: s.value for s in procedure.body}
+    definitions = {name: e for e, name in program.constants.items()} | {s.target: s.value for s in procedure.body}
     needed = set().union(*(result.free_symbols for result in procedure.results))
-    for symbol, expression in reversed(definitions.items()):
-        needed |= expression.free_symbols if symbol in needed and symbol not in values else set()
-    for symbol, expression in definitions.items():
-        if symbol in needed and symbol not in values:
-            values[symbol] = value(expression)
+    for name, expression in reversed(definitions.items()):
+        needed |= expression.free_symbols if name in needed and name not in values else set()
+    for name, expression in definitions.items():
+        if name in needed and name not in values:
+            values[name] = value(expression)
     return np.array([value(result) for result in procedure.results])
 
 
 def test_the_mass_matrix_is_lagranges():
-    program = Program(PARAMETER_SYMBOLS.values())
+    program = Program([])
     with program.procedure("mass") as procedure:
-        bicycle = Bicycle(namespace(STATE_SYMBOLS), namespace(INPUT_SYMBOLS))
+        bicycle = Bicycle()
+        bicycle.assemble()
         procedure.results = list(bicycle.tree.mass_matrix())
     errors = []
     for seed in range(4):
         r, q, _, _ = random_flight(seed)
         p, swing = r.parameters, q[COORDINATES.index("swing")]
-        values = {PARAMETER_SYMBOLS[name]: p[name] for name in p.keys() & PARAMETER_SYMBOLS}
-        values |= {symbol: r[f"state.{name}"][1] for name, symbol in STATE_SYMBOLS.items()}
+        values = {symbol(name): value for name, value in p.items()}
+        values |= {symbol(name): r[name][1] for name in r if name.startswith("state.")}
         # The single pivot in closed form, in place of the linkage's table.
         arm = turn(np.eye(3)[1], swing) @ (-p["swingarm.pivot_x"], 0, p["rear_wheel.radius"] - p["swingarm.pivot_z"])
-        linkage = bicycle.linkage
+        linkage = bicycle.parts.rear_suspension.linkage
         values |= {linkage.carrier.value: swing, linkage.carrier.slope: -1 / arm[0]}
         values |= {linkage.axle_x.value: p["swingarm.pivot_x"] + arm[0], linkage.axle_x.slope: -arm[2] / arm[0]}
 

@@ -6,8 +6,8 @@ import random_rides
 from kinematics import velocities
 from support import BODIES, THESIS, WHEELS, both_wheels, inertia, ride, weight, within
 
+from singletrack.fmu.packaging import native
 from singletrack.harness import simulate
-from singletrack.model.bicycle.parameters import PARAMETERS
 
 PLAIN = both_wheels(pneumatic_trail=0, twisting_torque=0, rolling_resistance=0)
 
@@ -184,7 +184,7 @@ def test_it_pulls_away_from_rest_and_rolls_backwards():
 
 HARD = [
     variable
-    for variable in PARAMETERS
+    for variable in native.BICYCLE.interface.variables
     if variable.name.endswith(("stiffness", "damping", "bandwidth", "relaxation_length"))
     and "camber" not in variable.name
 ]

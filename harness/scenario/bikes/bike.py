@@ -6,11 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from singletrack.fmu.packaging import native
 from singletrack.harness.files.names import checked, flattened
 from singletrack.harness.scenario.bikes import sag
 from singletrack.model.analysis.suspension import STROKES
-from singletrack.model.bicycle.parameters import PARAMETERS
-from singletrack.model.bicycle.variables import INPUTS, OFFSETS
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable, parameter
 
@@ -33,7 +32,9 @@ class Bike:
     @cached_property
     def settings(self) -> dict[str, Variable]:
         """All that can be set."""
-        return {variable.name: variable for variable in (*PARAMETERS, *OFFSETS, *INPUTS, *SAGS)}
+        return {
+            variable.name: variable for variable in (*native.BICYCLE.interface.variables, *SAGS) if variable.settable
+        }
 
     def with_values(self, values: Mapping[str, Any], place: str = "--set", folder: Path = Path()) -> "Bike":
         """With one more layer. File names in it are relative to `folder`."""
@@ -74,7 +75,11 @@ class Bike:
 
     @cached_property
     def _unsprung(self) -> dict[str, Value]:
-        defaults = {variable.name: variable.start for variable in PARAMETERS}
+        defaults = {
+            variable.name: variable.start
+            for variable in native.BICYCLE.interface.variables
+            if variable.role == "parameter" and not variable.after_settling
+        }
         return defaults | {name: value for name, value in self.given.items() if not name.endswith(".sag")}
 
     @cached_property

@@ -8,7 +8,7 @@ import pydantic
 
 from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.schemas import Schema, parsed
-from singletrack.model.bicycle.parameters import LINKS, PIVOTS
+from singletrack.model.bicycle.layout import LINKS, PIVOTS
 from singletrack.model.errors import SingletrackError
 
 

@@ -1,0 +1,74 @@
+"""The handlebar and the upper fork, which turn on the steer axis between two stops."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from singletrack.model.bicycle.geometry import INITIAL, STEER_AXIS, STEER_FOOT
+from singletrack.model.bicycle.part import Part
+from singletrack.model.bicycle.rigid_body import Reaction, RigidBody
+from singletrack.model.mechanics.multibody import Body, hinge
+from singletrack.model.mechanics.springs import linear_damper, stops
+from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
+from singletrack.model.symbolic.records import (
+    Freedom,
+    Input,
+    Output,
+    Parameter,
+)
+
+if TYPE_CHECKING:
+    from singletrack.model.bicycle.bicycle import Bicycle
+    from singletrack.model.bicycle.motion import Motion
+
+
+class Steering(Part):
+    damping = Parameter(0.3, "N.m.s/rad", (0.0, 1e3), "Steering damper, or the rider's arms", tunable=True)
+    stop_angle = Parameter(1.3, "rad", (0.05, math.pi), "Where the steering meets its stop")
+    stop_stiffness = Parameter(500.0, "N.m/rad", (0.0, 1e6), "Stiffness of the stop; 0 is no stop")
+    torque = Input("N.m", (-1e3, 1e3), "Between frame and handlebar, to the left", name="steer_torque")
+    steer = Freedom("rad", "The steer angle", name="steer")
+
+    angle = Output("rad", "To the left", group="motion", name="steer_angle")
+    rate = Output("rad/s", "Rate of the steer angle", group="motion", name="steer_rate")
+    acceleration = Output("rad/s2", "Second derivative of the steer angle", name="steer_acceleration")
+    reaction = Reaction("headset", "handlebar")
+
+    def __init__(self) -> None:
+        super().__init__("steering")
+        what = "the handlebar and the upper fork"
+        self.handlebar = RigidBody(
+            "handlebar", what, mass=2.2, com=(0.9, 0.97), Ixx=0.09, Iyy=0.05, Izz=0.06, Ixz=0.015
+        )
+
+    @property
+    def headset(self) -> Vector:
+        """The point of the steer axis nearest to the handlebar's centre of mass."""
+        return STEER_FOOT + STEER_AXIS * STEER_AXIS.dot(self.handlebar.com - STEER_FOOT)
+
+    def initial(self, bicycle: "Bicycle") -> Mapping[Expression, Scalar]:
+        return {self.steer.position: INITIAL.steer, self.steer.rate: INITIAL.steer_rate}
+
+    def mount(self, bicycle: "Bicycle", parent: Body) -> Body:
+        return bicycle.attach(self.handlebar, parent, hinge(self.headset, STEER_AXIS, self.steer))
+
+    def act(self, bicycle: "Bicycle") -> None:
+        stop = stops(*self.steer, -self.stop_angle, self.stop_angle, self.stop_stiffness)
+        resistance = stop.plus(linear_damper(self.steer.rate, self.damping))
+        bicycle.resist(self.handlebar.body, resistance, mobility=1 / self.inertia(bicycle))
+        bicycle.drive(self.handlebar.body, self.torque)
+
+    def inertia(self, bicycle: "Bicycle") -> Scalar:
+        """Of all that steers, about the steer axis, in the design pose."""
+        total: Scalar = 0
+        for solid in bicycle.solids():
+            if self.handlebar.body in solid.body.lineage():
+                mass = solid.distribution()
+                arm = (mass.centre - STEER_FOOT).cross(STEER_AXIS)
+                total += STEER_AXIS.dot(mass.inertia * STEER_AXIS) + mass.mass * arm.dot(arm)
+        return total
+
+    def report(self, motion: "Motion") -> None:
+        self.angle, self.rate = self.steer
+        self.acceleration = motion.rates[self.steer.rate]
+        self.reaction.show(motion.reactions[self.handlebar.body], self.handlebar.body)

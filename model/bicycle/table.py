@@ -1,0 +1,42 @@
+"""The table of a bicycle's variables, gathered from its parts."""
+
+from dataclasses import replace
+
+from singletrack.model.bicycle.bicycle import Bicycle
+from singletrack.model.bicycle.geometry import GEOMETRY, INITIAL
+from singletrack.model.bicycle.motion import SOLVER
+from singletrack.model.contact.ground import TERRAIN
+from singletrack.model.contact.wheel_parameters import CONTACT_LAW
+from singletrack.model.symbolic.records import Declaration, DeclarationError
+from singletrack.model.symbolic.variables import Variable
+
+_ROLES = ("input", "output", "parameter", "state")
+_PER_SECOND = {"m/s": "m/s2", "rad/s": "rad/s2", "1": "1/s", "": "1/s"}
+
+
+def declarations(bicycle: Bicycle) -> dict[Variable, Declaration]:
+    records = [CONTACT_LAW, GEOMETRY, bicycle.parts, *bicycle.extras, TERRAIN, INITIAL, SOLVER]
+    declared: dict[str, tuple[Variable, Declaration]] = {}
+    for declaration, variable in (entry for record in records for entry in record.declarations()):
+        if declared.setdefault(variable.name.lower(), (variable, declaration)) != (variable, declaration):
+            raise DeclarationError(declaration, f"the bicycle has a variable {variable.name} already")
+    return dict(declared.values())
+
+
+def table(bicycle: Bicycle) -> list[Variable]:
+    """With an offset and a rate for each state, any FMI tool can start from any state and read its derivative."""
+    declared = sorted(declarations(bicycle), key=lambda variable: _ROLES.index(variable.role))
+    states = [variable for variable in declared if variable.role == "state"]
+    return [*declared[: -len(states)], *map(_offset, states), *states, *map(_rate, states)]
+
+
+def _offset(state: Variable) -> Variable:
+    name, description = state.name.replace("state.", "offset.", 1), f"Added to {state.name} at the start"
+    return Variable(name, "parameter", state.unit, description, 0.0, -100.0, 100.0, after_settling=True)
+
+
+def _rate(state: Variable) -> Variable:
+    return replace(
+        state, name=state.name.replace("state.", "rate.", 1), role="local", settles=0.0, group="forces",
+        unit=_PER_SECOND.get(state.unit, f"{state.unit}/s"), description=f"Derivative of {state.name}",
+    )  # fmt: skip

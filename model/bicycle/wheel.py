@@ -1,0 +1,111 @@
+"""A wheel on its axle, and what the ground does to it."""
+
+from typing import TYPE_CHECKING
+
+from sympy import Abs, atan2, diag, zeros
+
+from singletrack.model.bicycle.rigid_body import MEASUREMENT_SLACK, Reaction, Solid
+from singletrack.model.contact.contact import GUESS_RECOVERY, Contact
+from singletrack.model.contact.tyre import CRAWL, Tyre, TyreForce
+from singletrack.model.contact.wheel_parameters import IDEAL, WheelParameters
+from singletrack.model.mechanics.multibody import Body, Mass, axle
+from singletrack.model.mechanics.vectors import (
+    ZERO,
+    Y,
+    point,
+    vector,
+)
+from singletrack.model.symbolic.algebra import Condition, Scalar
+from singletrack.model.symbolic.procedure import assign, choose, larger, let, mutable, refuse_if, when
+from singletrack.model.symbolic.records import (
+    RATE_SCALE,
+    UNWATCHED,
+    Coordinate,
+    Flag,
+    Output,
+    Outputs,
+    State,
+)
+
+if TYPE_CHECKING:
+    from singletrack.model.bicycle.bicycle import Bicycle
+    from singletrack.model.bicycle.motion import Motion
+
+
+class Wheel(Solid, WheelParameters):
+    angle = State("rad", "Rotation on its axle", scale=UNWATCHED)
+    spin = State(
+        "rad/s", "Rate of that rotation", scale=3 * RATE_SCALE, name="{}.spin_rate",
+    )  # fmt: skip
+
+    spin_rate = Output("rad/s", "Relative to the swingarm or the fork, forward", group="motion")
+    normal_force = Output("N", "Of the ground on the wheel, along the normal")
+    longitudinal_force = Output("N", "Of the ground on the wheel, forward")
+    lateral_force = Output("N", "Of the ground on the wheel, to the left")
+    contact_point = Outputs("m", "Contact point; in flight, the tyre's nearest to the ground", name="{}.contact_")
+    in_contact = Flag("The wheel touches the ground")
+    deflection = Output("m", "Radial deflection of the tyre")
+    slip_ratio = Output("1", "Positive when driving; −1 when locked")
+    slip_angle = Output("rad", "Positive when the contact slides to the left")
+    camber = Output("rad", "Tilt to the right, from the ground's normal")
+    ground_force = Outputs("N", "Force of the ground, at the hub, in world axes", group="reactions", name="{}.ground_f")
+    ground_moment = Outputs(
+        "N.m", "Moment of the ground, at the hub, in world axes", group="reactions", name="{}.ground_m"
+    )
+
+    def __init__(self, end: str, hub_x: Scalar, **starts: float) -> None:
+        super().__init__(f"{end}_wheel", "", **starts)
+        self.hub = point(hub_x, self.radius)
+        self.reaction = Reaction(f"{end}_axle", f"{end} wheel")
+
+    def distribution(self) -> Mass:
+        return Mass(self.mass, self.hub, diag(self.Ixx, self.Iyy, self.Ixx))
+
+    def prepare(self, bicycle: "Bicycle") -> None:
+        name = self.name
+        refuse_if(self.Iyy > MEASUREMENT_SLACK * 2 * self.Ixx, f"{name}.Iyy is an impossible inertia: over twice Ixx")
+        refuse_if(self.crown_depth > self.radius / 2, f"{name}.crown_depth is over half of {name}.radius")
+        refuse_if(
+            self.crown_half_width > 3 * self.crown_depth,
+            f"{name}.crown_half_width is over three times {name}.crown_depth: "
+            "so flat a tyre has no single contact point",
+        )
+        super().prepare(bicycle)
+
+    def mount(self, bicycle: "Bicycle", parent: Body) -> Body:
+        return bicycle.attach(self, parent, axle(self.hub, Y, Coordinate(self.angle, self.spin)))
+
+    def touch(self, bicycle: "Bicycle", rough: Condition, settling: bool = False) -> Contact:
+        self.contact = Contact(self.body, self, bicycle.placement, rough, settling)
+        return self.contact
+
+    def roll_on_tyre(self, bicycle: "Bicycle") -> None:
+        """In ideal rolling the tyre is idle, and constraints take its place."""
+        idle = TyreForce(force=ZERO, moment=ZERO, carcass_rate=zeros(2, 1), energy=0, loss=0, fastest=0)
+        self.tyre = tyre = TyreForce(**{name: mutable(f"tyre_{name}", value) for name, value in vars(idle).items()})
+        carcass = vector(self.carcass_x, self.carcass_y)
+        with when(~IDEAL):
+            for name, value in vars(Tyre(self.contact).force(carcass)).items():
+                assign(getattr(tyre, name), value)
+        self.body.apply(self.contact.load(tyre.force, tyre.moment))
+        bicycle.stored_energy += tyre.energy
+        bicycle.power_loss += tyre.loss
+        bicycle.follow(larger(tyre.fastest, GUESS_RECOVERY))
+        states, rates = [*carcass, self.slope_x, self.slope_y], [*tyre.carcass_rate, *self.contact.guess_rate]
+        bicycle.own_rates |= dict(zip(states, rates, strict=True))
+
+    def report(self, motion: "Motion") -> None:
+        super().report(motion)
+        contact, to_world = self.contact, motion.bicycle.placement.turned_to_world
+        force = let("force", self.tyre.force + motion.rolling_forces[self])
+        load = contact.load(force, self.tyre.moment).named("load")
+        speed = let("speed", larger(Abs(contact.speed), CRAWL))
+        self.spin_rate = self.spin
+        self.longitudinal_force, self.lateral_force, self.normal_force = force
+        self.contact_point = contact.world_point()
+        self.in_contact = IDEAL | (contact.depth > 0)
+        self.deflection = choose(IDEAL, 0, larger(contact.depth, 0))
+        self.slip_ratio, self.slip_angle = -contact.slip[0] / speed, atan2(contact.slip[1], speed)
+        self.camber = atan2(contact.touch.camber_sine, contact.touch.camber_cosine)
+        self.ground_force, self.ground_moment = to_world(load.linear), to_world(load.moment_about(self.body.position))
+        self.reaction.show(motion.reactions[self.body], self.body)

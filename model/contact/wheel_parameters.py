@@ -1,0 +1,42 @@
+"""What the contact and the tyre know of a wheel. The figures are second-hand measurements of a 29 × 2.3 in tyre at
+1.7 bar (docs/bikes.md has the credit)."""
+
+from singletrack.model.mechanics.vectors import vector
+from singletrack.model.symbolic.algebra import Vector
+from singletrack.model.symbolic.records import UNWATCHED, Parameter, Record, State, Switch
+
+
+class ContactLaw(Record):
+    ideal_rolling = Switch(False, "Rigid wheels that neither slip nor lift, instead of tyres")
+
+
+CONTACT_LAW = ContactLaw("")
+IDEAL = CONTACT_LAW.ideal_rolling
+
+
+class WheelParameters(Record):
+    radius = Parameter(0.37, "m", (0.05, 1.0), "From the hub to the crown")
+    crown_depth = Parameter(0.028, "m", (0.0, 0.2), "Radial semi-axis of the tyre's section")
+    crown_half_width = Parameter(0.025, "m", (0.0, 0.2), "Lateral semi-axis of the tyre's section")
+    mass = Parameter(2.0, "kg", (0.05, 100.0), "Mass of the wheel")
+    Ixx = Parameter(0.09, "kg.m2", (1e-4, 20.0), "Moment of inertia about a diameter")
+    Iyy = Parameter(0.175, "kg.m2", (1e-4, 40.0), "Moment of inertia about the axle")
+    radial_stiffness = Parameter(75e3, "N/m", (1e4, 1e9), "Normal force per deflection")
+    radial_damping = Parameter(100.0, "N.s/m", (0.0, 1e5), "Normal force per rate of deflection")
+    slip_stiffness = Parameter(12.0, "1", (1.0, 1e4), "Longitudinal force per load and slip ratio")
+    cornering_stiffness = Parameter(10.5, "1/rad", (1.0, 1e4), "Lateral force per load and slip angle")
+    camber_stiffness = Parameter(0.91, "1/rad", (0.0, 3.0), "Lateral force per load and camber")
+    relaxation_length = Parameter(0.158, "m", (0.005, 1.0), "Distance over which the tyre builds its force")
+    carcass_damping = Parameter(0.003, "s", (1e-4, 0.05), "Damping of the carcass divided by its stiffness")
+    pneumatic_trail = Parameter(0.0185, "m", (0.0, 0.1), "Lever of the slip force behind the contact")
+    twisting_torque = Parameter(0.006, "m/rad", (0.0, 0.1), "Torque into the lean per load and camber")
+    rolling_resistance = Parameter(0.012, "1", (0.0, 0.3), "Resistance per load")
+
+    carcass_x = State("m", "Deflection along the contact's x axis")
+    carcass_y = State("m", "Deflection along the contact's y axis")
+    slope_x = State("1", "First guess of the ground's slope", scale=UNWATCHED)
+    slope_y = State("1", "First guess of the ground's slope", scale=UNWATCHED)
+
+    @property
+    def shape(self) -> Vector:
+        return vector(self.radius, self.crown_depth, self.crown_half_width)
