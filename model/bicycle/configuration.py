@@ -1,8 +1,19 @@
 """Which parts a bicycle has beyond the standard ones. Each configuration is its own FMU. Nothing here needs SymPy."""
 
 import hashlib
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+OPTIONAL_PARTS = {
+    "flex": "flex.Flex",
+}
+"""From a pattern of names to the class, beside this file, of the parts that go by those names."""
+
+
+def optional_class(name: str) -> str | None:
+    return next((kind for pattern, kind in OPTIONAL_PARTS.items() if re.fullmatch(pattern, name)), None)
 
 
 class PartFile(NamedTuple):
@@ -14,7 +25,14 @@ class PartFile(NamedTuple):
 
 @dataclass(frozen=True)
 class Configuration:
+    optional: tuple[str, ...] = ()
+    """The names of the built-in optional parts, sorted."""
     files: tuple[PartFile, ...] = ()
+
+    def naming(self, variables: Iterable[str]) -> "Configuration":
+        """With each optional part that one of these variables belongs to."""
+        named = {name.strip().lower().partition(".")[0] for name in variables if "." in name}
+        return replace(self, optional=tuple(sorted({*self.optional, *filter(optional_class, named)})))
 
     @property
     def digest(self) -> str:

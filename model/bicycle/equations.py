@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from pkgutil import resolve_name
 
 from sympy import false
 
 from singletrack.model.bicycle import falls, linkage, rolling, start, user_parts
 from singletrack.model.bicycle.bicycle import Bicycle
-from singletrack.model.bicycle.configuration import Configuration
+from singletrack.model.bicycle.configuration import Configuration, optional_class
 from singletrack.model.bicycle.motion import SOLVER, Motion
+from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.table import declarations, table
 from singletrack.model.contact.ground import GRID, check_grid
 from singletrack.model.contact.wheel_parameters import IDEAL
@@ -23,7 +25,10 @@ IDEAL_TOLERANCE = 1e-4
 
 def define(configuration: Configuration) -> Definition:
     with user_parts.blaming(configuration.files):
-        kinds = [kind for file in configuration.files for kind in user_parts.load(file)]
+        kinds: list[Callable[[], Part]] = [
+            *(partial(resolve_name(f"{__package__}.{optional_class(name)}"), name) for name in configuration.optional),
+            *(kind for file in configuration.files for kind in user_parts.load(file)),
+        ]
         return _define(lambda: Bicycle([kind() for kind in kinds]))
 
 

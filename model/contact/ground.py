@@ -127,7 +127,7 @@ def _waves(x: Scalar, y: Scalar, orders: list[tuple[int, int]]) -> Vector:
     def derivatives(sine: Any) -> Vector:
         east, north = Dummy(), Dummy()
         height = waves(TERRAIN, east, north, sine)
-        return Matrix([height.diff(east, i).diff(north, j) for i, j in orders]).xreplace({east: x, north: y})
+        return vector(*(height.diff(east, i).diff(north, j).xreplace({east: x, north: y}) for i, j in orders))
 
     values: Vector = mutable("ground", derivatives(lambda _: 0))
     with when(HAS_WAVES):
