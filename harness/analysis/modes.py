@@ -1,4 +1,4 @@
-"""The bicycle's modes against speed, and its state-space matrices."""
+"""The bicycle's modes against speed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from singletrack.harness.cosim.fmu_unit import FmuUnit
-from singletrack.harness.scenario.setups import Choices, resolve
-from singletrack.model.analysis.linear import Array, StateSpace, level_riding, linearise, steering_model
+from singletrack.harness.analysis.steady_riding import checked_speed, level_rig
+from singletrack.harness.analysis.steady_riding import state_space as state_space
+from singletrack.harness.scenario.options import Choices
+from singletrack.harness.scenario.scenario import resolve
+from singletrack.model.analysis.linear import Array, about_straight, steering_model
 from singletrack.model.analysis.modes import LATERAL_MODES, Eigenvalues, free_motion, is_lateral, named
 from singletrack.model.analysis.ranges import negative_ranges
 from singletrack.model.errors import SingletrackError
@@ -50,31 +52,20 @@ class Stability:
         return f"Self-stable {' and '.join(ranges)} m/s"
 
 
-def state_space(speed: float, **choices: Unpack[Choices]) -> StateSpace:
-    """About steady, upright, straight riding on level ground: the lateral states first, then those in the plane."""
-    parameters = level_riding(resolve(**choices).parameters)
-    with FmuUnit("bicycle") as rig:
-        rig.initialise(parameters)
-        return linearise(rig, parameters, speed).model
-
-
 def stability(speeds: Sequence[float] | Array = SPEEDS, **choices: Unpack[Choices]) -> Stability:
     if not 0 < len(speeds) <= MOST_SPEEDS:
         raise SingletrackError(f"there are {len(speeds)} speeds; there must be from 1 to {MOST_SPEEDS:,}")
-    parameters = level_riding(resolve(**choices).parameters)
-    no_slip = parameters | {"ideal_rolling": True}
-    with FmuUnit("bicycle") as rig, FmuUnit("bicycle") as no_slip_rig:
-        rig.initialise(parameters)
-        no_slip_rig.initialise(no_slip)
+    scenario = resolve(**choices)
+    with level_rig(scenario) as rig, level_rig(scenario, {"ideal_rolling": True}) as no_slip_rig:
 
         def growth(speed: float) -> float:
-            linear = linearise(rig, parameters, speed)
+            linear = about_straight(rig, speed)
             modes = free_motion(linear.model, linear.driven_states)
             return float(modes.values[is_lateral(modes, linear)].real.max())
 
         modes, growths = [], {}
-        for speed in sorted(set(map(float, speeds))):
-            linear = linearise(rig, parameters, speed)
+        for speed in sorted({checked_speed(rig, speed) for speed in speeds}):
+            linear = about_straight(rig, speed)
             found = list(
                 named(free_motion(linear.model, linear.driven_states), linear, steering_model(no_slip_rig, speed))
             )

@@ -10,7 +10,17 @@ from singletrack.model.analysis.state_space import Array, StateSpace
 from singletrack.model.analysis.steady import HOLDING, carried, departures, hold_steady
 from singletrack.model.symbolic.variables import Value
 
-__all__ = ["Array", "Linearisation", "Rig", "StateSpace", "level_riding", "linearise", "linearised", "steering_model"]
+__all__ = [
+    "Array",
+    "Linearisation",
+    "Rig",
+    "StateSpace",
+    "about_held",
+    "about_straight",
+    "level_riding",
+    "linearise",
+    "steering_model",
+]
 
 LATERAL_INPUTS = ("steer_torque", "lean_command", "roll_torque")
 INPUTS = (*LATERAL_INPUTS, "pedal_torque")
@@ -48,10 +58,14 @@ def level_riding(parameters: Mapping[str, Value]) -> dict[str, Value]:
     return level
 
 
-def linearise(
-    rig: Rig, parameters: Mapping[str, Value], speed: float, inputs: Sequence[str] = INPUTS, outputs: Sequence[str] = ()
+def linearise(rig: Rig, parameters: Mapping[str, Value], speed: float) -> Linearisation:
+    return about_straight(rig, speed)
+
+
+def about_straight(
+    rig: Rig, speed: float, inputs: Sequence[str] = INPUTS, outputs: Sequence[str] = ()
 ) -> Linearisation:
-    """About straight riding. `rig` already has the `parameters`, which come from `level_riding`, and is left so.
+    """`rig` has parameters from `level_riding`, and keeps its offsets and inputs.
 
     Where the pedals cannot hold the speed, as when a chain would have to push, it is about the nearest that they can.
     """
@@ -59,7 +73,7 @@ def linearise(
     before = probe.point()
     rig.set({"initial.speed": speed, "pedal_torque": 0.0})
     hold_steady(rig, speed, 0.0)
-    result = linearised(rig, speed, 0.0, inputs, outputs)
+    result = about_held(rig, speed, 0.0, inputs, outputs)
     probe.move_to(before)
     return result
 
@@ -71,7 +85,7 @@ def steering_model(rig: Rig, speed: float) -> StateSpace:
     return _linearisation(probe, probe.slopes(of=probe.mask("y", "yaw", "roll", "wx", "steer_rate")), speed, 0.0).model
 
 
-def linearised(
+def about_held(
     rig: Rig, speed: float, curvature: float, inputs: Sequence[str], outputs: Sequence[str]
 ) -> Linearisation:
     """About the steady riding in which the rig is held. With no `outputs`, they are the states."""

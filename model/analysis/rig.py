@@ -118,7 +118,8 @@ class Probe:
 
     def acting_on(self, slopes: Slopes, targets: Mask) -> Mask:
         """The targets, and the states that move them in the end. No locked state is among them."""
-        return _spread(self._influence(slopes).T, targets) & np.diagonal(slopes.states).astype(bool)
+        unlocked: Mask = np.diagonal(slopes.states) != 0
+        return _spread(self._influence(slopes).T, targets) & unlocked
 
     def freedoms(self, slopes: Slopes, acting: Mask) -> Mask:
         return acting & ~self.mask(*BOUND_BY_ROLLING) if self._ideal else acting

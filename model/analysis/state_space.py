@@ -1,8 +1,10 @@
 """A linear model whose states, inputs and outputs have names."""
 
 import difflib
+import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +34,7 @@ class StateSpace:
     ) -> "StateSpace":
         """Keeps these states, inputs and outputs. That is exact if the other states stay zero or do not act on these.
 
-        By default an output goes with the state of its name.
+        Outputs that are simply the states stay so.
         """
         inputs = self.inputs if inputs is None else inputs
         if outputs is None:
@@ -53,6 +55,31 @@ class StateSpace:
             C=self.C[np.ix_(y, x)],
             D=self.D[np.ix_(y, u)],
         )
+
+    def sampled(self, step: float) -> "StateSpace":
+        """The exact model from one sample to the next, with each input held in between."""
+        from scipy.linalg import expm
+
+        if self.step is not None:
+            raise SingletrackError(f"this model is sampled already, every {self.step:g} s")
+        if not 0 < step < np.inf:
+            raise SingletrackError(f"the step must be over 0 s, and is {step}")
+        count = len(self.states)
+        held = expm(np.pad(np.hstack([self.A, self.B]), ((0, len(self.inputs)), (0, 0))) * step)
+        return replace(self, A=held[:count, :count], B=held[:count, count:], step=step)
+
+    def to_control(self) -> Any:
+        """As a system of python-control. That allows no dot in a name, so `frame.roll` becomes `frame_roll`."""
+        try:
+            control = importlib.import_module("control")
+        except ImportError:
+            raise SingletrackError(
+                'this needs control, from the `control` extra. In a clone of singletrack, run: pip install ".[control]"'
+            ) from None
+
+        names = {"states": self.states, "inputs": self.inputs, "outputs": self.outputs}
+        labels = {kind: [name.replace(".", "_") for name in names[kind]] for kind in names}
+        return control.ss(self.A, self.B, self.C, self.D, self.step or 0, **labels)
 
 
 def places(names: Sequence[str], among: Sequence[str], kind: str) -> list[int]:

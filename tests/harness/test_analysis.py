@@ -12,8 +12,8 @@ from support import both_wheels, published, ride, within
 
 from singletrack.harness import SingletrackError, simulate, stability, state_space
 from singletrack.harness.cosim.fmu_unit import FmuUnit
-from singletrack.harness.scenario.setups import resolve
-from singletrack.model.analysis.linear import level_riding, linearise, steering_model
+from singletrack.harness.scenario.scenario import resolve
+from singletrack.model.analysis.linear import about_straight, level_riding, steering_model
 from singletrack.model.analysis.ranges import negative_ranges
 
 
@@ -68,7 +68,7 @@ def test_the_quick_steering_model_is_the_lateral_one():
     parameters = level_riding(resolve(values={"aero.drag": 0, **both_wheels(rolling_resistance=0)}).parameters)
     with FmuUnit("bicycle") as rig:
         rig.initialise(parameters)
-        quick, whole = steering_model(rig, 6), linearise(rig, parameters, 6)
+        quick, whole = steering_model(rig, 6), about_straight(rig, 6)
     assert set(whole.lateral_states) - set(quick.states) == {"lean_angle", "lean_rate"}
     assert pytest.approx(whole.model.select(quick.states).A, rel=1e-6, abs=1e-9) == quick.A
 
