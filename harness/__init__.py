@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from singletrack.harness.analysis.linkage_curves import linkage as linkage
     from singletrack.harness.analysis.modes import stability as stability
-    from singletrack.harness.analysis.modes import state_space as state_space
+    from singletrack.harness.analysis.steady_riding import state_space as state_space
+    from singletrack.harness.analysis.steady_riding import trim as trim
     from singletrack.harness.runs.building import build as build
     from singletrack.harness.runs.replaying import replay as replay
     from singletrack.harness.runs.riding import ride as ride
@@ -27,8 +28,12 @@ _HOMES = {
     "ride": "harness.runs.riding",
     "simulate": "harness.runs.simulation",
     "stability": "harness.analysis.modes",
-    "state_space": "harness.analysis.modes",
+    "state_space": "harness.analysis.steady_riding",
     "sweep": "harness.runs.sweeps",
+    "trim": "harness.analysis.steady_riding",
+    "fit": "harness.analysis.fitting",
+    "tyre": "harness.analysis.tyre_curves",
+    "Bicycles": "harness.runs.batch",
 }
 
 

@@ -62,6 +62,10 @@ def _converted(value: Any, variable: Variable, what: str) -> Value:
         value = value.strip().removesuffix(".0") if isinstance(value, str) else value
     elif isinstance(value, bool):
         raise SingletrackError(f"{what} is not a finite number")
+    elif isinstance(value, str) and variable.choices and not value.strip()[:1].isdigit():
+        if value.strip().lower() not in variable.choices:
+            raise SingletrackError(f"{what} must be one of {', '.join(variable.choices)}")
+        value = variable.choices.index(value.strip().lower())
     elif isinstance(value, str):
         value = quantity(value, variable.unit, what)
     try:

@@ -14,6 +14,7 @@ from singletrack.harness.scenario.bikes import Bike, read_bike
 from singletrack.harness.scenario.limits import STEP, check_step, step_count
 from singletrack.harness.scenario.options import Columns, Controller, Options, Use
 from singletrack.harness.scenario.recorded import Recorded, Restart, model_mark, on_ground_of, recorded, settings_of
+from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 
@@ -51,7 +52,7 @@ class Scenario:
     restarts: tuple[Restart, ...]
 
     @property
-    def configuration(self) -> Any:
+    def configuration(self) -> Configuration:
         return self.bike.configuration
 
     @property
