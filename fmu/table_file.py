@@ -1,4 +1,4 @@
-"""The file in which a native unit gets bulk data, such as a height grid. `runtime/storage.c` reads it."""
+"""The file in which a native unit gets bulk data, such as a height grid. `runtime/table.c` reads it."""
 
 import struct
 import zlib

@@ -16,8 +16,8 @@ from singletrack.fmu.cache import digest, file_digest
 from singletrack.model.errors import SingletrackError
 
 RUNTIME = Path(str(resources.files("singletrack.fmu"))) / "runtime"
-RUNTIME_SOURCES = ("fmi.c", "instance.c", "solver.c", "storage.c")
-RUNTIME_HEADERS = ("model.h", "instance.h")
+RUNTIME_SOURCES = ("fmi2.c", "access.c", "exchange.c", "instance.c", "saving.c", "settling.c", "solver.c", "table.c")
+RUNTIME_HEADERS = ("entry.h", "floating_point.h", "instance.h", "model.h", "step_control.h", "trial_step.h")
 
 _FLAGS = (
     "-O2", "-g0", "-fPIC", "-fno-math-errno", "-fno-trapping-math", "-fno-stack-protector",
@@ -25,8 +25,9 @@ _FLAGS = (
     "-fno-slp-vectorize",  # pairing scalars costs more in shuffles than it saves
 )  # fmt: skip
 _WINDOWS_IMPORTS = {
-    "ucrtbase": "__stdio_common_vsprintf _wfopen atan atan2 calloc ceil cos fclose floor fread free fseek ftell log "
-    "malloc memcmp memcpy memmove memset sin strcmp strlen strncmp strspn tan",
+    "ucrtbase": "__stdio_common_vsprintf _wfopen calloc fclose fread free fseek ftell malloc memcmp memcpy memmove "
+    "memset strcmp strlen strncmp strspn acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp2 "
+    "expm1 floor fmax fmin fmod lgamma log log10 log1p log2 pow sin sinh tan tanh tgamma",
     "kernel32": "MultiByteToWideChar",
 }
 

@@ -43,7 +43,7 @@ class NativeUnit:
     def digest(self) -> str:
         """Of all that the derivation depends on."""
         package = self.module.removeprefix("singletrack.").rpartition(".")[0]
-        code = code_digest(package, "fmu.codegen.generation")
+        code = code_digest(package, "fmu.generation")
         return digest(self.module, self.recipe and self.recipe.digest, code, _sympy_version())
 
     @property
@@ -62,18 +62,19 @@ def _sympy_version() -> str:
 
 @functools.cache
 def _interface(unit: NativeUnit, _digest: str) -> Interface:
-    variables = pickle.loads((_derived(unit) / "variables.pickle").read_bytes())
-    return Interface(unit.name, unit.summary, variables, unit.start_needs_inputs)
+    variables, references = pickle.loads((_derived(unit) / "variables.pickle").read_bytes())
+    return Interface(unit.name, unit.summary, variables, unit.start_needs_inputs, references)
 
 
 def _derived(unit: NativeUnit) -> Path:
     def make(folder: Path) -> None:
         log.info("Deriving the %s's equations ...", unit.name)
-        from singletrack.fmu.codegen.generation import generate
+        from singletrack.fmu.generation.source import Source
 
         define = importlib.import_module(unit.module).define
         definition = define() if unit.recipe is None else define(unit.recipe)
-        (folder / "model.c").write_bytes(generate(definition).encode())
-        (folder / "variables.pickle").write_bytes(pickle.dumps(list(definition.variables)))
+        source = Source(definition)
+        (folder / "model.c").write_bytes(source.text().encode())
+        (folder / "variables.pickle").write_bytes(pickle.dumps((list(definition.variables), source.references)))
 
     return cached(f"{unit.name}-source", unit.digest, make, code=())

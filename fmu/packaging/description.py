@@ -26,6 +26,8 @@ class Interface:
     variables: Sequence[Variable]
     start_needs_inputs: tuple[str, ...] = ()
     """The groups of outputs whose initial values depend on the inputs."""
+    references: Mapping[str, int] | None = None
+    """Value references by name. With none, each is the variable's place in the table."""
 
 
 def literal(value: Value) -> str:
@@ -49,8 +51,8 @@ def describe(
     interface: Interface, guid: str, start_values: Mapping[str, Value], capabilities: Sequence[str],
     sources: Sequence[str] = (), tool: str = "singletrack",
 ) -> Element:  # fmt: skip
-    """A variable's value reference is its place in the table."""
     variables = interface.variables
+    references = interface.references or {variable.name: place for place, variable in enumerate(variables)}
     root = Element(
         "fmiModelDescription", fmiVersion="2.0", modelName=interface.name, guid=guid, description=interface.summary,
         generationTool=tool, variableNamingConvention="structured",
@@ -70,8 +72,8 @@ def describe(
     SubElement(categories, "Category", name="logEvents", description="When the state froze")
     SubElement(root, "DefaultExperiment", startTime="0", stopTime="10", stepSize="0.01")
     SubElement(root, "ModelVariables").extend(
-        _scalar_variable(variable, reference, start_values.get(variable.name, variable.start))
-        for reference, variable in enumerate(variables)
+        _scalar_variable(variable, references[variable.name], start_values.get(variable.name, variable.start))
+        for variable in variables
     )
 
     structure = SubElement(root, "ModelStructure")

@@ -1,19 +1,51 @@
-"""The seam between a model and whatever runs it: its symbols, and the procedures that a solver calls."""
+"""The seam between a model and whatever runs it: its symbols, and the procedures that a solver calls.
+
+A variable with the role `state` is one of two kinds. It is continuous if it is an argument of `Dynamics.derivatives`.
+Otherwise it is memory, which only `Definition.update` changes, and which any procedure may read by its symbol.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
 
 from sympy import Symbol
 
-from singletrack.model.symbolic.procedure import Procedure, Program, Scalar
+from singletrack.model.symbolic.procedure import Procedure, Program, Scalar, mutable
 from singletrack.model.symbolic.variables import Role, Variable
 
 HALTED = Symbol("halted")
-"""1 once the solver has frozen the state."""
+"""1 once an event has frozen the state."""
+HALTING_EVENT = Symbol("halting_event")
+"""Which of the event indicators froze it, counted from 1; 0 while none has."""
 TABLE_LENGTH = Symbol("table.length")
 """How many numbers the unit's table file holds; 0 with no file."""
+
+
+@dataclass(kw_only=True)
+class Dynamics:
+    """Motion in continuous time. Each procedure takes the continuous states, in one order.
+
+    Procedures that `returning` has made from one body are computed together wherever a solver needs both.
+    """
+
+    derivatives: Procedure
+    """The rate of each continuous state."""
+    step_limit: Procedure
+    """Two results: the longest step that is stable here, and the error allowed in one step."""
+    projection: Procedure
+    """The nearest state that meets the constraints. It may refuse."""
+    event_indicators: Procedure
+    """Each is positive until the motion must halt. The solver finds that moment and freezes the state."""
+    guesses: Sequence[Scalar] = ()
+    """Those arguments that only start an iteration, so that no result depends on them. They are the solver's memory:
+    it carries them along at their rates, which saves iterations, and hosts are not offered them as states."""
+    observations: Procedure | None = None
+    """What `Definition.update` needs of the motion at the end of a step."""
+    shortest_step: Scalar = 0
+    """In the parameters. Above 0, the solver takes no shorter step whatever the error, which bounds its work."""
+    switches: Sequence[Scalar] = ()
+    """Conditions on the parameters alone that are worth code of their own."""
 
 
 @dataclass
@@ -28,7 +60,7 @@ class Definition:
     prepare: Procedure
     """Refuses bad parameters and fills `storage`."""
     start: Procedure
-    """From the settled unknowns to the first state."""
+    """From the settled unknowns to the first value of each state, memory included, in the order of `variables`."""
     outputs: Procedure
     """From the state, assigns every output and local variable."""
     storage: Mapping[Scalar, int] = field(default_factory=dict)
@@ -40,12 +72,30 @@ class Definition:
     unknown_scales: Sequence[float] = ()
     unsettled: str = ""
     """What to tell the user when there is no settled start."""
-    rates: Procedure | None = None
-    """From the state to its derivative, followed by the longest stable step and the error allowed in it."""
-    correct: Procedure | None = None
-    """From the state after a step to the state on its constraints, followed by a margin that halts when negative."""
+    dynamics: Dynamics | None = None
     update: Procedure | None = None
-    """For a sampled unit: from the state and the step's length to the next state."""
+    """From the memory, the step's length and the observations to the next memory. It runs after each step that the
+    solver accepts, or with no dynamics once in each of the host's steps."""
+    buffers: Mapping[Scalar, int] = field(default_factory=dict)
+    """Arrays of memory, such as delay lines, with their lengths. They start as zeros, `start` and `update` assign
+    their elements, and they are saved with the state."""
+    rates: Procedure | None = None
+    correct: Procedure | None = None
+
+    def __post_init__(self) -> None:
+        if self.rates and self.correct:
+            self.dynamics = Dynamics(
+                derivatives=replace(self.rates, results=self.rates.results[:-2]),
+                step_limit=replace(self.rates, results=self.rates.results[-2:]),
+                projection=replace(self.correct, results=self.correct.results[:-1]),
+                event_indicators=replace(self.correct, results=self.correct.results[-1:]),
+                guesses=[state for state in self.rates.arguments if ".slope_" in state.name],
+            )
+
+
+def returning(procedure: Procedure, results: Iterable[Scalar]) -> Procedure:
+    """While `procedure` is being written: one with the same arguments and the very same body, but these results."""
+    return replace(procedure, results=[mutable("result", result) for result in results])
 
 
 def symbols_of(variables: Iterable[Variable], role: Role) -> dict[str, Scalar]:

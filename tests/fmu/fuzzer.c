@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fmi2Functions.h"
 #include "instance.h"
 
 static uint64_t seed;
@@ -45,15 +46,15 @@ static int ride(fmi2Component unit) {
     int steps = 0;
     fmi2GetRealStatus(unit, fmi2LastSuccessfulTime, &time);
     while (steps < 3 && fmi2DoStep(unit, time + steps * 0.002, 0.002, 1) == fmi2OK) steps++;
-    for (unsigned reference = 0; reference < model.variable_count; reference++)
-        if (fmi2GetReal(unit, &reference, 1, &value) == fmi2OK && !is_finite(value)) abort();
+    for (int i = 0; i < model.variable_count; i++)
+        if (fmi2GetReal(unit, &model.variables[i].reference, 1, &value) == fmi2OK && !is_finite(value)) abort();
     return steps > 0;
 }
 
 static fmi2Component begun(const char *folder, const char *file) {
     fmi2Component unit = fmi2Instantiate("fuzzed", fmi2CoSimulation, guid, folder, NULL, 0, 0);
-    for (unsigned reference = 0; reference < model.variable_count; reference++)
-        if (model.variables[reference].type == STRING) fmi2SetString(unit, &reference, 1, &file);
+    for (int i = 0; i < model.variable_count; i++)
+        if (model.variables[i].type == STRING) fmi2SetString(unit, &model.variables[i].reference, 1, &file);
     fmi2EnterInitializationMode(unit);
     fmi2ExitInitializationMode(unit);
     return unit;

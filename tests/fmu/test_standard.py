@@ -192,11 +192,9 @@ def test_many_instances_in_many_threads_agree_with_one(folder, fresh):
 
 def test_fault_1_all_functions_and_no_foreign_symbols(folder):
     reader = needs("objdump", "it lists a library's symbols")
-    header = (Path(fmpy.__file__).parent / "c-code" / "fmi2Functions.h").read_text().split("Functions for FMI2 for ")
-    functions = set(
-        re.findall(r"FMI2_Export \w+ +(fmi2\w+);", "".join(p for p in header if not p.startswith("Model Exchange")))
-    )
-    assert len(functions) == 34
+    header = (Path(fmpy.__file__).parent / "c-code" / "fmi2Functions.h").read_text()
+    functions = set(re.findall(r"FMI2_Export \w+ +(fmi2\w+);", header))
+    assert len(functions) == 44
 
     def listing(option, path):
         return subprocess.run([reader, option, f"{folder}/binaries/{path}"], capture_output=True, text=True).stdout

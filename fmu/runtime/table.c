@@ -1,4 +1,4 @@
-/* The two things that the runtime parses: a model's table file, and a saved state. Neither is trusted. */
+/* Finds and reads a model's table file, which is not trusted. */
 #include "instance.h"
 
 #include <stdio.h>
@@ -8,7 +8,7 @@
 #define MOST_NUMBERS 300000000u
 
 /* Adler-32, as zlib has it. */
-static uint32_t checksum(uint32_t sum, const void *data, size_t size) {
+uint32_t checksum(uint32_t sum, const void *data, size_t size) {
     const unsigned char *byte = data;
     uint32_t low = sum & 0xffff, high = sum >> 16;
     while (size) {
@@ -108,79 +108,4 @@ const char *load_table(Instance *self) {
     if (fault || !*name) drop_table(self);
     self->progress.table_checksum = self->table_checksum;
     return fault ? explain(self, "the file %s %s", path, fault) : NULL;
-}
-
-/* A saved state is its own serialised form. The checksum covers all that follows it. */
-typedef struct {
-    uint32_t checksum;
-    char signature[20];
-    Progress progress;
-    double values[];
-} Saved;
-
-static size_t kept_size(void) { return (model.kept_end - HALTED) * sizeof(double); }
-
-size_t saved_size(void) { return sizeof(Saved) + kept_size(); }
-
-static uint32_t saved_checksum(const void *saved) {
-    return checksum(1, (const char *)saved + sizeof(uint32_t), saved_size() - sizeof(uint32_t));
-}
-
-void save(const Instance *self, void *memory) {
-    Saved *saved = memory;
-    memcpy(saved->signature, signature, sizeof saved->signature);
-    saved->progress = self->progress;
-    memcpy(saved->values, self->v + HALTED, kept_size());
-    saved->checksum = saved_checksum(saved);
-}
-
-const char *check_saved(Instance *self, const void *memory, size_t size) {
-    const Saved *saved = memory;
-    if (size != saved_size())
-        return explain(self, "the state has %g bytes instead of %g", (double)size, (double)saved_size());
-    if (saved->checksum != saved_checksum(saved)) return "the state is damaged: its checksum is wrong";
-    if (memcmp(saved->signature, signature, sizeof saved->signature))
-        return "the state is of another model or version";
-    const Progress *progress = &saved->progress;
-    int sound = progress->mode && progress->mode <= TERMINATED && !(progress->mode & (progress->mode - 1));
-    sound &= is_finite(progress->time) && progress->stop_time > -INFINITY && !progress->file[MAX_PATH_BYTES - 1];
-    sound &= progress->mode < STEPPING || progress->next_step > 1e-13;
-    sound &= saved->values[0] == 0 || saved->values[0] == 1;
-    for (int slot = HALTED; slot < model.kept_end && progress->mode >= STEPPING; slot++)
-        sound &= fabs(saved->values[slot - HALTED]) < 1e12;
-    if (!sound) return "the state is damaged: it holds impossible values";
-    const char *error = NULL;
-    for (const Variable *variable = model.variables; variable < model.variables + model.variable_count && !error;
-         variable++)
-        if (variable->role < STATE && variable->type != STRING)
-            error = check_value(self, variable, saved->values[variable->slot - HALTED]);
-    return error;
-}
-
-static const char *adopt(Instance *self, const Saved *saved) {
-    const int same_table = self->table_checksum == saved->progress.table_checksum;
-    self->progress = saved->progress;
-    memcpy(self->v + HALTED, saved->values, kept_size());
-    self->fresh_groups = 0;
-    self->readiness = self->progress.mode < STEPPING ? UNSETTLED : STARTED;
-    if (self->readiness == UNSETTLED) return NULL;
-    const char *error = same_table ? NULL : load_table(self);
-    if (!error && self->table_checksum != saved->progress.table_checksum)
-        error = explain(self, "the file %s has changed since the state was saved", saved->progress.file);
-    return error ? error : call(self, model.prepare, NULL, NULL);
-}
-
-const char *restore(Instance *self, const void *saved) {
-    Saved *before = malloc(saved_size());
-    if (!before) return "out of memory";
-    save(self, before);
-    const char *error = adopt(self, saved);
-    if (error) {
-        char cause[MAX_MESSAGE];
-        snprintf(cause, sizeof cause, "%s", error);
-        if (adopt(self, before)) reset(self);
-        error = explain(self, "%s", cause);
-    }
-    free(before);
-    return error;
 }

@@ -1,0 +1,1 @@
+"""A model's definition as the C file that the runtime serves."""

@@ -1,0 +1,75 @@
+"""The procedures that the runtime calls, in the form that `runtime/model.h` asks for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from sympy import Symbol
+
+from singletrack.fmu.generation.layout import SHORTEST_STEP, Layout, symbols
+from singletrack.model.symbolic.definition import Definition
+from singletrack.model.symbolic.procedure import Assignment, Procedure, Scalar, assign
+from singletrack.model.symbolic.pruning import pruned
+
+
+def fused(name: str, arguments: Sequence[Scalar], procedures: Sequence[Procedure]) -> Procedure:
+    """One procedure with all their results. A body that they share is computed once."""
+    bodies = {id(procedure.body): procedure.body for procedure in procedures}
+    return replace(
+        procedures[0],
+        name=name,
+        arguments=list(arguments),
+        body=[statement for body in bodies.values() for statement in body],
+        results=[result for procedure in procedures for result in procedure.results],
+    )
+
+
+def reordered(procedure: Procedure, given: Sequence[Scalar], wanted: Sequence[Scalar]) -> Procedure:
+    """For a procedure with a result for each of the `given` states."""
+    results = dict(zip(given, procedure.results, strict=True))
+    return replace(procedure, results=[results[state] for state in wanted])
+
+
+def stepping(definition: Definition, layout: Layout) -> dict[str, Procedure]:
+    """The fields of a `Stepper`."""
+    if not (dynamics := definition.dynamics):
+        return {}
+    given, states = dynamics.derivatives.arguments, symbols(layout.integrated)
+    derivatives, projection = (reordered(each, given, states) for each in (dynamics.derivatives, dynamics.projection))
+    observations = [dynamics.observations] if dynamics.observations else []
+    return {
+        "motion": fused("model_motion", states, [derivatives, dynamics.step_limit, *observations]),
+        "constraints": fused("model_constraints", states, [projection, dynamics.event_indicators]),
+    }
+
+
+def starting_and_updating(definition: Definition, layout: Layout) -> dict[str, Procedure]:
+    """By their fields in `Model`. `prepare` fills the program's constants, so make every other procedure first."""
+    states = symbols(variable for variable in definition.variables if variable.role == "state")
+    entries = {
+        "prepare": _preparation(definition),
+        "guess": definition.guess,
+        "settle": definition.settle,
+        "start": reordered(definition.start, states, symbols([*layout.memory, *layout.integrated])),
+        "update": definition.update,
+    }
+    return {field: replace(entry, name=f"model_{field}") for field, entry in entries.items() if entry}
+
+
+def _preparation(definition: Definition) -> Procedure:
+    with definition.program.procedure("bound") as bound:
+        assign(SHORTEST_STEP, definition.dynamics.shortest_step if definition.dynamics else 0)
+    constants = [Assignment(symbol, value) for value, symbol in definition.program.constants.items()]
+    return replace(definition.prepare, body=[*constants, *definition.prepare.body, *bound.body])
+
+
+def reporting(definition: Definition, layout: Layout) -> Mapping[str, Procedure]:
+    """For each group, what assigns its variables. They read the state from its slots."""
+    assigned = {statement.target for statement in definition.outputs.body if isinstance(statement, Assignment)}
+    missing = [variable.name for variable in layout.computed if Symbol(variable.name) not in assigned]
+    assert not missing, f"declared but never computed: {missing}"
+    reports = {}
+    for number, group in enumerate(layout.groups):
+        wanted = set(symbols(variable for variable in layout.computed if variable.group == group))
+        whole = replace(definition.outputs, name=f"model_report_{number}", arguments=[])
+        reports[group] = pruned(whole, wanted.__contains__)[0]
+    return reports
