@@ -1,11 +1,9 @@
 """Cuts a procedure down to the statements that its wanted results depend on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
-import sympy
-
-from singletrack.model.symbolic.procedure import (
+from singletrack.model.symbolic.statements import (
     Assignment,
     Branch,
     Call,
@@ -13,48 +11,55 @@ from singletrack.model.symbolic.procedure import (
     Loop,
     Procedure,
     Refusal,
-    Scalar,
     Statement,
+    changed_in,
+    locals_of,
+    terms_of,
 )
+from singletrack.model.symbolic.terms import Name, names_in
 
 
-def pruned(procedure: Procedure, wanted: Callable[[Scalar], bool]) -> tuple[Procedure, set[Scalar]]:
-    """What remains, and the symbols that it reads. `wanted` tells which stored values must be assigned."""
-    live: set[Scalar] = set()
+def pruned(procedure: Procedure, wanted: Callable[[Name], bool] = lambda _: True) -> tuple[Procedure, set[Name]]:
+    """What remains, and the names that it or its subroutines read.
 
-    def read(expressions: Iterable[Scalar]) -> None:
-        for expression in expressions:
-            live.update(sympy.sympify(expression).free_symbols)
+    `wanted` tells which stored values must be assigned.
+    """
+    kept_stores = set(filter(wanted, changed_in(procedure.body) - locals_of(procedure)))
+    live, called = set(names_in(*procedure.results)), set[Procedure]()
 
     def keep(statement: Statement, in_live_loop: bool) -> Statement | None:
         match statement:
-            case Assignment(target, value, declares) if target in live or (not declares and wanted(target)):
-                read([value, *target.args])
-            case Refusal(condition, _, detail):
-                read([condition, detail])
-            case Call(_, arguments, results) if not live.isdisjoint(results):
-                read(arguments)
-            case Exit(condition) if in_live_loop:
-                read([condition])
+            case Assignment() if statement.name in live or statement.name in kept_stores:
+                pass
+            case Call(callee, _, results) if not live.isdisjoint(results):
+                if callee not in called:
+                    called.add(callee)
+                    live.update(pruned(callee)[1] - locals_of(callee))
+            case Refusal(condition) if condition is not False:
+                pass
+            case Exit(condition) if in_live_loop and condition is not False:
+                pass
             case Branch(condition, body, other):
-                body, other = sweep(body, in_live_loop), sweep(other, in_live_loop)
+                other = sweep(other, in_live_loop) if condition is not True else []
+                body = sweep(body, in_live_loop) if condition is not False else []
                 if not (body or other):
                     return None
-                read([condition])
-                return Branch(condition, body, other)
+                statement = Branch(condition, body, other)
             case Loop(index, count, body) if sweep(body, False):
-                read([count])
-                return Loop(index, count, sweep(body, True))
+                statement = Loop(index, count, until_steady(body))
             case _:
                 return None
+        live.update(names_in(*terms_of(statement)))
         return statement
 
     def sweep(block: list[Statement], in_live_loop: bool) -> list[Statement]:
         return [kept for statement in reversed(block) if (kept := keep(statement, in_live_loop))][::-1]
 
-    read(procedure.results)
-    while True:  # a loop can read what its later statements assign, so one pass is not enough
-        known = len(live)
-        body = sweep(procedure.body, False)
-        if len(live) == known:
-            return replace(procedure, body=body), live
+    def until_steady(loop: list[Statement]) -> list[Statement]:
+        """A loop can read what its later statements assign, so one sweep is not enough."""
+        while True:
+            known, body = len(live), sweep(loop, True)
+            if len(live) == known:
+                return body
+
+    return replace(procedure, body=sweep(procedure.body, False)), live
