@@ -1,55 +1,170 @@
-"""The built-in rider's parameters for a bicycle."""
+"""The built-in rider's parameters for a scenario: gains for its bicycle, and a plan for its path."""
 
 import functools
 import json
 import logging
+import math
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
-
-from singletrack.fmu.cache import cached
+from singletrack.fmu.cache import cached, file_digest
+from singletrack.fmu.table_file import read_table, write_table
 from singletrack.harness.cosim.fmu_unit import FmuUnit
 from singletrack.harness.files.names import checked
-from singletrack.harness.scenario.setups import Setup
-from singletrack.model.analysis.linear import StateSpace, level_riding, linearise
-from singletrack.model.rider import variables as rider_variables
+from singletrack.harness.scenario.paths import read_path
+from singletrack.harness.scenario.scenario import Scenario
+from singletrack.model.analysis.linear import StateSpace, level_riding, steering_model
+from singletrack.model.rider.planning.machine import Machine, measured
+from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND
+from singletrack.model.rider.variables import VARIABLES
 from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
-_VARIABLES = {variable.name: variable for variable in rider_variables.VARIABLES}
+
+HUMAN_LAG = 0.047
+"""In seconds: that of a second-order response at 30 rad/s with a damping ratio of 0.707."""
+BALANCED_SPEEDS = (2.0, 15.0)
+MOST_TROUBLES = 5
+"""How many of a path's troubles are named."""
+_VARIABLES = {variable.name: variable for variable in VARIABLES}
+_CODE = ("model", "fmu", "harness.scenario.riders")
 
 
-def rider_values(setup: Setup, step: float, keep: bool = True) -> dict[str, Value]:
-    """The gains are designed for this communication step. `keep` caches them on disk."""
-    bike = tuple(sorted(item for item in level_riding(setup.parameters).items() if not item[0].startswith("solver.")))
+class _Steering(NamedTuple):
+    """All that the gains depend on."""
 
-    def make(folder: Path) -> None:
-        (folder / "gains.json").write_text(json.dumps(_designed(bike, step)))
+    bike: tuple[tuple[str, Value], ...]
+    step: float
+    delay: float
+    lag: float
 
-    gains, unstable = (
-        json.loads((cached("gains", (bike, step), make) / "gains.json").read_text()) if keep else _designed(bike, step)
-    )
-    if unstable := [f"{speed:.1f}" for speed in unstable if 2 <= speed <= 15 and keep]:
-        log.warning("The rider cannot balance this bicycle at about %s m/s.", ", ".join(unstable))
-    own: dict[str, Value] = {"cruise_speed": min(max(setup.number("initial.speed"), 0.0), 30.0)}
-    if setup.layers.path:
-        own["path.file"] = str(setup.layers.path)
-    return {**gains, **own, **checked(setup.others["rider"], _VARIABLES, "--set rider")}
+
+class _Route(NamedTuple):
+    """All else that a plan depends on."""
+
+    path: Path
+    terrain: tuple[tuple[str, Value], ...]
+    settings: tuple[tuple[str, Value], ...]
+    start_speed: float
+    versions: tuple[object, ...]
+    """Of the files."""
+
+
+def rider_values(scenario: Any, step: Any = None, keep: bool = True) -> dict[str, Value]:
+    if isinstance(scenario, Scenario):
+        given = scenario.rider.values if scenario.rider else {}
+        return _values(scenario.parameters, scenario.path, given, scenario.step, keep and step is not False)
+    return _values(scenario.parameters, scenario.layers.path, scenario.others["rider"], step, keep)
+
+
+def _values(
+    parameters: Mapping[str, Value], path: Path | None, values: Mapping[str, Any], step: float, keep: bool
+) -> dict[str, Value]:
+    """`keep` caches the work on disk and tells of any trouble; a sweep's many variants do neither."""
+    given = checked(values, _VARIABLES, "--set rider")
+    delay = float(given.get("delay", 0.0))
+    lag = float(given.get("lag", HUMAN_LAG if delay else 0.0))
+    bike = tuple(sorted(item for item in level_riding(parameters).items() if not item[0].startswith("solver.")))
+    steering = _Steering(bike, step, delay, lag)
+    if keep:
+        folder = cached("gains", steering, lambda folder: _write(folder / "gains.json", _designed(steering)[:2]), _CODE)
+        designed, unstable = json.loads((folder / "gains.json").read_text())
+        if speeds := [f"{speed:.1f}" for speed in unstable if BALANCED_SPEEDS[0] <= speed <= BALANCED_SPEEDS[1]]:
+            log.warning("The rider cannot balance this bicycle at about %s m/s.", ", ".join(speeds))
+    else:
+        designed = _designed(steering)[0]
+    own = {**designed, "lag": lag, "bicycle.friction": parameters["terrain.friction"], **given}
+
+    path = Path(str(given["path.file"])) if given.get("path.file") else path
+    if path and path.is_file() and read_table(path)[0][0] == PATH_KIND:
+        route = _route(path, parameters, given)
+        if keep:
+            folder = cached("plan", (steering, route), functools.partial(_plan, steering, route), _CODE)
+            _tell(json.loads((folder / "troubles.json").read_text()))
+        else:
+            folder = Path(_passing_plan(steering, route).name)
+        own["path.file"] = str(folder / "plan.table")
+    elif path:
+        own["path.file"] = str(path)
+    return own
 
 
 @functools.lru_cache(maxsize=64)
-def _designed(bike: tuple[tuple[str, Value], ...], step: float) -> tuple[Mapping[str, float], list[float]]:
+def _designed(steering: _Steering) -> tuple[dict[str, float], list[float], Machine]:
     from singletrack.model.rider.design import design
 
-    true = dict(bike)
-    no_slip = true | {"ideal_rolling": True}
-    with FmuUnit("bicycle") as true_rig, FmuUnit("bicycle") as no_slip_rig:
-        true_rig.initialise(true)
-        no_slip_rig.initialise(no_slip)
+    parameters = dict(steering.bike)
+    with FmuUnit("bicycle") as true, FmuUnit("bicycle") as no_slip:
+        true.initialise(parameters)
+        no_slip.initialise(parameters | {"ideal_rolling": True})
 
         def model_at(speed: float, rolling: bool) -> StateSpace:
-            return (linearise(no_slip_rig, no_slip, speed) if rolling else linearise(true_rig, true, speed)).lateral
+            return steering_model(no_slip if rolling else true, speed)
 
-        with threadpool_limits(1):  # on matrices this small, threads only wait for each other
-            return design(true, model_at, step)
+        with _threads().limit(limits=1):  # on matrices this small, threads only wait for each other
+            gains, unstable, steer_inertia = design(model_at, steering.step, steering.delay, steering.lag)
+        machine = measured(true, parameters, steer_inertia)
+    known = {
+        "bicycle.mass": machine.mass,
+        "bicycle.wheel_radius": machine.rear.radius,
+        "bicycle.steer_inertia": steer_inertia,
+        "bicycle.steer_per_curvature": machine.wheelbase / math.cos(machine.tilt),
+    }
+    return gains | known, unstable, machine
+
+
+@functools.cache
+def _threads() -> Any:
+    """Finding the libraries takes as long as a design."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _route(path: Path, parameters: Mapping[str, Value], given: Mapping[str, Value]) -> _Route:
+    names = ("cruise_speed", "pace", "limit.acceleration", "limit.pedal_torque", "limit.power")
+    grid = Path(str(parameters["terrain.file"]))
+    return _Route(
+        path,
+        terrain=tuple(item for item in parameters.items() if item[0].startswith("terrain.")),
+        settings=tuple((name, given.get(name, _VARIABLES[name].start)) for name in names),
+        start_speed=min(max(float(parameters["initial.speed"]), 0.0), _VARIABLES["cruise_speed"].maximum),
+        versions=(file_digest(path), (grid.stat().st_size, grid.stat().st_mtime_ns) if grid.is_file() else None),
+    )
+
+
+def _plan(steering: _Steering, route: _Route, folder: Path) -> None:
+    from singletrack.harness.scenario.terrain.grid import Ground
+    from singletrack.model.rider.planning.plan import plan
+    from singletrack.model.rider.planning.speeds import Effort
+
+    settings = {name.removeprefix("limit."): float(value) for name, value in route.settings}
+    header, rows = read_path(route.path)
+    if (cruise_speed := settings.pop("cruise_speed")) >= 0:
+        rows[:, PATH_COLUMNS.index("speed")] = 0
+    else:
+        cruise_speed = route.start_speed
+    made = plan(header, rows, Ground(dict(route.terrain)), _designed(steering)[2], Effort(**settings), cruise_speed)
+    write_table(folder / "plan.table", made.header, [made.rows])
+    _write(folder / "troubles.json", made.troubles)
+
+
+@functools.lru_cache(maxsize=64)
+def _passing_plan(steering: _Steering, route: _Route) -> tempfile.TemporaryDirectory[str]:
+    """Its folder goes when later plans have pushed it out, long after a unit has read it."""
+    folder = tempfile.TemporaryDirectory(prefix="singletrack-plan-")
+    _plan(steering, route, Path(folder.name))
+    return folder
+
+
+def _tell(troubles: list[str]) -> None:
+    for trouble in troubles[:MOST_TROUBLES]:
+        log.warning("%s%s.", trouble[0].upper(), trouble[1:])
+    if len(troubles) > MOST_TROUBLES:
+        log.warning("The path has %d more such places.", len(troubles) - MOST_TROUBLES)
+
+
+def _write(file: Path, content: object) -> None:
+    file.write_text(json.dumps(content))

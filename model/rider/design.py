@@ -1,114 +1,163 @@
 """The rider's gains, from a bicycle's own linearisation.
 
-Feedback is a gentle discrete LQR on the no-slip model, with the torque that is on its way as a state. A firmer one
-excites the tyres, so each design is checked on the true model, with and without a sample of delay: masters differ in
-that. Feedforward from the curvature ahead is then fitted to the true model in closed loop.
+Feedback is a gentle discrete LQR on the no-slip model and the arms' lag. It acts on the state that is predicted for
+when the command will arrive. A firmer one excites the tyres, so each design is checked on the true model, and softened
+until it holds. All speeds are solved at once: matrices have a leading axis for them.
 """
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg
 
 from singletrack.model.analysis.linear import Array, StateSpace
-from singletrack.model.rider.variables import PREVIEW_COUNT, PREVIEW_SPACING, SCHEDULED, SPEEDS, gain_name
-from singletrack.model.symbolic.variables import Value
+from singletrack.model.rider.reaction import queue_of
+from singletrack.model.rider.variables import OWN_STATES, SPEEDS, Errors, gain_name
 
-SCALES = np.array([0.05, 0.05, 0.05, 0.5, 0.1, 5.0])
-"""Offset, heading, roll, steer, roll rate and steer rate that cost as much as the torque scale does."""
-TORQUE_SCALE = 1.0
-"""In N·m, and far below what a person can give."""
-SENSED = len(SCALES)
-
-
-def design(
-    parameters: Mapping[str, Value], model_at: Callable[[float, bool], StateSpace], step: float
-) -> tuple[dict[str, float], list[float]]:
-    """The rider's parameters, and any speeds at which no design is stable.
-
-    `model_at(speed, no_slip)` is the bicycle's lateral state space.
-    """
-    values, unstable = dict[str, float](), []
-    for node, speed in enumerate(SPEEDS):
-        no_slip, true = (_Sampled(model_at(speed, no_slip), step) for no_slip in (True, False))
-        (path, path_holds), (turn, turn_holds) = (_feedback(no_slip, true, first) for first in (0, 1))
-        gains = [*path, *turn[1:], true.steady_feedforward(turn), *true.preview(path)]
-        values |= {gain_name(node, name): float(gain) for name, gain in zip(SCHEDULED, gains, strict=True)}
-        if not (path_holds and turn_holds):
-            unstable.append(speed)
-    return values | {
-        "bicycle.mass": sum(float(value) for name, value in parameters.items() if name.endswith(".mass")),
-        "bicycle.wheel_radius": float(parameters["rear_wheel.radius"]),
-        "bicycle.steer_inertia": true.steer_inertia,
-    }, unstable
+SCALES = {
+    "path": Errors(offset=0.1, heading=0.2, roll=0.05, steer=0.5, roll_rate=0.1, steer_rate=5.0),
+    "turn": Errors(offset=math.inf, heading=0.05, roll=0.05, steer=0.5, roll_rate=0.1, steer_rate=5.0),
+}
+"""For each law, the errors that cost as much as one of `TORQUE_SCALES` does. A turn has no offset to hold."""
+TORQUE_SCALES = (1.0, 0.5, 0.2, 0.07, 0.02)
+"""In N·m, far below what a person can give. Each speed gets the first that is stable."""
+MARGINS, HUMAN_MARGINS = (0.9, 1.2), (0.97, 1.03)
+"""The loop must hold with its torque times these, since the gains are interpolated and the bicycle leans. No design
+has much of a margin on a bicycle that falls faster than its rider reacts."""
+READINGS = Errors("rear_wheel.contact_y", "frame.yaw", "frame.roll", "steer_angle", "frame.roll_rate", "steer_rate")
+NO_SLIP_SPEEDS, TRUE_SPEEDS = (2.0, 8.0, 18.0), (1.5, 5.0, 12.0, 19.0)
+"""Where the bicycle is linearised. The no-slip model is quadratic in speed, and the true one nearly cubic."""
+DOUBLINGS = 14
+"""Of the horizon of the Riccati equation, and of the time for which a loop is watched, from `_SHORTEST` seconds."""
+_SHORTEST = 0.01
+_SENSED = len(READINGS)
 
 
-class _Sampled:
-    """The bicycle against a path, held over each step. Inputs: steer torque and the path's curvature."""
-
-    def __init__(self, model: StateSpace, step: float) -> None:
-        model = model.select(model.states[:-2], ["steer_torque"])
-        size = len(model.states)
-        turning = np.zeros((size, 1))
-        turning[1] = -model.speed
-        if "frame.vy" in model.states:
-            turning[model.states.index("frame.vy")] = -(model.speed**2)
-        held = linalg.expm(np.vstack([np.hstack([model.A, model.B, turning]), np.zeros((2, size + 2))]) * step)
-        self.step, self.size = step, size
-        self.transition, self.by_torque, self.by_curvature = (
-            held[:size, :size],
-            held[:size, size],
-            held[:size, size + 1],
-        )
-        self.steer_inertia = float(1 / model.B[model.states.index("steer_rate"), 0])
-
-    def closed(self, gain: Array, delayed: bool = True) -> Array:
-        """The last state is the last torque."""
-        law = np.concatenate([gain[:SENSED], np.zeros(self.size - SENSED), gain[SENSED:]])
-        applied = np.eye(self.size + 1)[-1] if delayed else law
-        return np.vstack([np.pad(self.transition, ((0, 0), (0, 1))) + np.outer(self.by_torque, applied), law])
-
-    def holds(self, gain: Array, first: int) -> bool:
-        """With a margin, since the gains are interpolated and the bicycle leans."""
-        loops = [
-            self.closed(gain * factor, delayed)[first:, first:] for factor in (0.9, 1.2) for delayed in (True, False)
-        ]
-        return bool(np.abs(np.linalg.eigvals(np.array(loops))).max() < 1)
-
-    def _responses(self, gain: Array, first: int, frequencies: Array) -> tuple[Array, Array]:
-        """Of the state `first` to the feedforward torque and to the curvature."""
-        loop = self.closed(gain)[first:, first:]
-        inputs = np.stack([np.eye(self.size + 1)[-1], np.append(self.by_curvature, 0)], axis=1)[first:]
-        shifts = np.exp(1j * frequencies * self.step)[:, None, None] * np.eye(len(loop))
-        response = np.linalg.solve(shifts - loop, inputs[None])
-        return response[:, 0, 0], response[:, 0, 1]
-
-    def steady_feedforward(self, gain: Array) -> float:
-        to_torque, to_curvature = self._responses(gain, 1, np.zeros(1))
-        return float(-(to_curvature / to_torque).real[0])
-
-    def preview(self, gain: Array) -> Array:
-        """Weights that cancel the offset over the frequencies of real paths, and exactly in a steady turn."""
-        frequencies = np.linspace(0, 6, 49)
-        to_torque, to_curvature = self._responses(gain, 0, frequencies)
-        ahead = np.exp(1j * np.outer(frequencies, PREVIEW_SPACING * np.arange(PREVIEW_COUNT)))
-        importance = 1 / (1 + (frequencies / 2) ** 2) / abs(to_torque[0])
-        importance[0] *= 1e3
-        effect, wanted = (importance * to_torque)[:, None] * ahead, -importance * to_curvature
-        restraint = 0.05 * np.eye(PREVIEW_COUNT)
-        target = np.concatenate([wanted.real, wanted.imag, np.zeros(PREVIEW_COUNT)])
-        weights: Array = np.linalg.lstsq(np.vstack([effect.real, effect.imag, restraint]), target)[0]
-        return weights
+class Design(NamedTuple):
+    gains: dict[str, float]
+    unstable: list[float]
+    """The speeds at which no design holds."""
+    steer_inertia: float
 
 
-def _feedback(no_slip: _Sampled, true: _Sampled, first: int) -> tuple[Array, bool]:
-    """Gains on the states from `first` on, since a turn has no offset to hold, and whether they are stable."""
-    transition = no_slip.closed(np.zeros(SENSED + 1))[first:, first:]
-    by_torque, cost = np.eye(len(transition))[:, -1:], np.diag(np.append(SCALES, np.inf)[first:] ** -2)
-    for gentleness in (1, 2, 5, 15, 50):
-        price = (gentleness / TORQUE_SCALE) ** 2
-        value = linalg.solve_discrete_are(transition, by_torque, cost, [[price]])
-        gain = np.pad(-(value @ transition)[-1] / (price + value[-1, -1]), (first, 0))
-        if true.holds(gain, first):
-            return gain, True
-    return gain, False
+class _Plant(NamedTuple):
+    """The bicycle against a line and the arms, over one interval between commands. The arms' states come last."""
+
+    transition: Array
+    by_command: Array
+    by_curvature: Array
+
+    def part(self, speeds: NDArray[np.intp], first: int) -> "_Plant":
+        transition, by_command, by_curvature = (matrix[speeds, first:] for matrix in self)
+        return _Plant(transition[..., first:], by_command, by_curvature)
+
+    def amplified(self, factor: float) -> "_Plant":
+        return self._replace(by_command=self.by_command * factor)
+
+
+def design(model_at: Callable[[float, bool], StateSpace], step: float, delay: float, lag: float) -> Design:
+    """`model_at(speed, no_slip)` is the bicycle's lateral state space."""
+    stride, waiting = queue_of(delay, step, math.floor)
+    interval, arms = stride * step, 2 if lag > 0 else 0
+    doublings = DOUBLINGS + max(round(math.log2(_SHORTEST / interval)), 0)
+    models = [model_at(speed, False) for speed in TRUE_SPEEDS]
+    true = _sampled(models, interval, lag)
+    no_slip = _sampled([model_at(speed, True) for speed in NO_SLIP_SPEEDS], interval, lag)
+    # Some masters pass a signal on a step late, so a rider with no delay is designed for one, and must hold with both.
+    slots = max(waiting, 1)
+    trials = list(product(HUMAN_MARGINS, [waiting]) if waiting else product(MARGINS, [0, 1]))
+
+    gains, unstable = dict[str, float](), set[float]()
+    for law, scales in SCALES.items():
+        first = int(math.isinf(scales.offset))
+        names = [*Errors._fields[first:], *OWN_STATES[:arms], *OWN_STATES[2 : 2 + slots]]
+        costs = np.pad(np.array(scales[first:]) ** -2.0, (0, arms))
+        found, left = np.zeros((len(SPEEDS), len(names))), np.arange(len(SPEEDS))
+        for torque in TORQUE_SCALES:
+            found[left] = _regulator(no_slip.part(left, first), costs * torque**2, slots, doublings)
+            plant = true.part(left, first)
+            loops = [_closed(plant.amplified(k), found[left], _SENSED - first, slots, late) for k, late in trials]
+            left = left[~_dies_out(np.array(loops), doublings).all(0)]
+            if not left.size:
+                break
+        else:
+            bare = _closed(true.part(left, first), found[left], _SENSED - first, slots, waiting)
+            unstable |= {SPEEDS[node] for node in left[~_dies_out(bare, doublings)]}
+        if law == "turn":
+            steady = _steady_feedforward(true.part(np.arange(len(SPEEDS)), first), found, slots)
+            found, names = np.column_stack([found, steady]), [*names, "curvature"]
+        for node, row in enumerate(found.tolist()):
+            gains |= {gain_name(node, f"{law}_{name}"): gain for name, gain in zip(names, row, strict=True)}
+    steering = models[0].select(["steer_rate"], ["steer_torque"])
+    return Design(gains, sorted(unstable), float(1 / steering.B[0, 0]))
+
+
+def _sampled(models: list[StateSpace], interval: float, lag: float) -> _Plant:
+    """At each of `SPEEDS`, from a polynomial through the models."""
+    states = [*READINGS, *(name for name in models[0].states if name not in READINGS)]
+    chosen = [model.select(states, ["steer_torque"]) for model in models]
+    speeds, size = np.array(SPEEDS), len(states)
+    weights = np.vander(speeds, len(models)) @ np.linalg.inv(np.vander([model.speed for model in models]))
+    total = size + (2 if lag > 0 else 0)
+    rates = np.zeros((len(speeds), total + 2, total + 2))
+    rates[:, :size, : size + 1] = np.tensordot(weights, [np.hstack([model.A, model.B]) for model in chosen], 1)
+    if lag > 0:
+        rates[:, size : size + 2, size : size + 3] = np.array([[0, 1, 0], [-2, -2 * lag, 2]]) / [[1], [lag**2]]
+    rates[:, states.index("frame.yaw"), -1] = -speeds
+    if "frame.vy" in states:
+        rates[:, states.index("frame.vy"), -1] = -(speeds**2)
+    held = linalg.expm(rates * interval)[:, :total]
+    return _Plant(held[..., :total], held[..., -2:-1], held[..., -1:])
+
+
+def _regulator(plant: _Plant, costs: Array, slots: int, doublings: int) -> Array:
+    """Gains on the plant's states, then on the commands that are on their way, from the latest back."""
+    transition, by_command = plant.transition, plant.by_command
+    # The structure-preserving doubling algorithm: each round doubles the horizon of the Riccati equation.
+    motion, reach, value = transition, by_command @ by_command.mT, np.diag(costs)
+    for _ in range(doublings):
+        inverse = np.linalg.inv(np.eye(len(costs)) + reach @ value)
+        ahead = inverse @ motion
+        reach, value = reach + motion @ inverse @ reach @ motion.mT, value + motion.mT @ value @ ahead
+        motion = motion @ ahead
+        if np.abs(motion).max() < 1e-4:
+            break
+    gain = -by_command.mT @ value @ transition / (1 + by_command.mT @ value @ by_command)
+    on_commands = []
+    for _ in range(slots):
+        on_commands.append(gain @ by_command)
+        gain = gain @ transition
+    return np.concatenate([gain, *on_commands], axis=2)[:, 0]
+
+
+def _closed(plant: _Plant, gains: Array, sensed: int, slots: int, delay: int) -> Array:
+    """The loop's transition. Its states are the plant's, then the commands from the latest back."""
+    count, size = plant.transition.shape[:2]
+    own = gains.shape[1] - sensed
+    loop = np.zeros((count, size + slots, size + slots))
+    loop[:, :size, :size] = plant.transition
+    loop[:, size, :sensed], loop[:, size, -own:] = gains[:, :sensed], gains[:, sensed:]
+    loop[:, size + 1 :, size:-1] = np.eye(slots - 1)
+    applied = np.eye(size + slots)[size + delay - 1] if delay else loop[:, size, None]
+    loop[:, :size] += plant.by_command * applied
+    return loop
+
+
+def _dies_out(loops: Array, doublings: int) -> Array:
+    """By squaring, which is several times quicker than finding eigenvalues."""
+    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
+        return np.asarray(np.abs(np.linalg.matrix_power(loops, 2**doublings)).max((-2, -1)) < 1)
+
+
+def _steady_feedforward(plant: _Plant, gains: Array, slots: int) -> Array:
+    """The command per curvature that leaves no error of heading, which is the first state."""
+    size = plant.transition.shape[1]
+    loop = _closed(plant, gains, _SENSED - 1, slots, slots)
+    inputs = np.zeros((*loop.shape[:2], 2))
+    inputs[:, size, 0], inputs[:, :size, 1:] = 1, plant.by_curvature
+    by_command, by_curvature = np.linalg.solve(np.eye(size + slots) - loop, inputs)[:, 0].T
+    return np.asarray(-by_curvature / by_command)

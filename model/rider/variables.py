@@ -1,22 +1,38 @@
 """The rider's inputs, parameters, outputs and memory."""
 
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 from singletrack.model.rider.controls import COMMANDS, GAINS, normalised
-from singletrack.model.symbolic.variables import Variable, file_name, flag, output, parameter, signal, state
+from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND, PathHeader, Value
+from singletrack.model.symbolic.algebra import Expression, Scalar
+from singletrack.model.symbolic.records import FileName, Input, Parameter, Record, State, Whole, symbol
+from singletrack.model.symbolic.variables import Variable, flag, output, parameter, state
+
+__all__ = ["PATH_COLUMNS", "PATH_KIND", "PathHeader"]
 
 SLOWEST, SPEED_RATIO, SPEED_COUNT = 1.3, 1.2, 16
 SPEEDS = [SLOWEST * SPEED_RATIO**node for node in range(SPEED_COUNT)]
 """Where the gains are given. They vary as a power of speed, so the nodes are closer when slow."""
-PREVIEW_SPACING, PREVIEW_COUNT = 0.15, 16
-"""The rider reads the path's curvature at this many moments ahead, so many seconds apart."""
+SLOTS = 20
+"""How many steering commands can be on their way to the arms at once."""
+_ANY = (-1e15, 1e15)
 
-FEEDBACK = ("offset", "heading", "roll", "steer", "roll_rate", "steer_rate", "last_torque")
-SCHEDULED = [
-    *(f"path_{name}" for name in FEEDBACK),
-    *(f"turn_{name}" for name in (*FEEDBACK[1:], "curvature")),
-    *(f"preview_{moment:02}" for moment in range(PREVIEW_COUNT)),
-]
+
+class Errors(NamedTuple, Generic[Value]):
+    """How far the bicycle is from where the rider wants it."""
+
+    offset: Value
+    heading: Value
+    roll: Value
+    steer: Value
+    roll_rate: Value
+    steer_rate: Value
+
+
+OWN_STATES = ("muscle", "muscle_rate", "last_torque", *(f"earlier_torque_{slot:02}" for slot in range(1, SLOTS)))
+"""What the rider knows of the torque that is on its way: the arms' state, then its commands from the latest back."""
+FEEDBACK = (*Errors._fields, *OWN_STATES)
+SCHEDULED = [*(f"path_{name}" for name in FEEDBACK), *(f"turn_{name}" for name in (*FEEDBACK[1:], "curvature"))]
 """The gains at each speed: steer torque per unit of each."""
 
 
@@ -24,76 +40,145 @@ def gain_name(node: int, gain: str) -> str:
     return f"gains.node_{node:02}.{gain}"
 
 
-PATH_KIND = 2
-PATH_COLUMNS = ("x", "y", "heading", "curvature", "speed")
+class Senses(Record):
+    """Outputs of the bicycle, under its names."""
+
+    yaw = Input("rad", _ANY, "Heading to the left; not wrapped", name="frame.yaw")
+    roll = Input("rad", _ANY, "Tilt to the right", name="frame.roll")
+    pitch = Input("rad", _ANY, "Nose down", name="frame.pitch")
+    yaw_rate = Input("rad/s", _ANY, "Rate of yaw", name="frame.yaw_rate")
+    roll_rate = Input("rad/s", _ANY, "Rate of roll", name="frame.roll_rate")
+    speed = Input("m/s", _ANY, "Forward speed of the rear hub, along the ground")
+    steer_angle = Input("rad", _ANY, "To the left")
+    steer_rate = Input("rad/s", _ANY, "Rate of the steer angle")
+    rear_load = Input("N", _ANY, "Of the ground on the wheel", name="rear_wheel.normal_force")
+    east = Input("m", _ANY, "Contact point: x", name="rear_wheel.contact_x")
+    north = Input("m", _ANY, "Contact point: y", name="rear_wheel.contact_y")
+    camber = Input("rad", _ANY, "Tilt to the right, from the ground's normal", name="rear_wheel.camber")
+    front_load = Input("N", _ANY, "Of the ground on the wheel", name="front_wheel.normal_force")
 
 
-class PathHeader(NamedTuple):
-    """The head of a path's table. Rows of `PATH_COLUMNS` follow, evenly spaced; a speed of 0 means none is given."""
-
-    kind: Any
-    rows: Any
-    spacing: Any
-    lap: Any
-    """The length of the loop with which the path ends, or 0."""
-    stops: Any = 0
-    """1 if the rider is to stop at the last row."""
-
-
-_SENSES = [
-    signal(name, unit, (-1e15, 1e15), description)
-    for name, unit, description in (
-        ("frame.yaw", "rad", "Heading to the left; not wrapped"),
-        ("frame.roll", "rad", "Tilt to the right"),
-        ("frame.yaw_rate", "rad/s", "Rate of yaw"),
-        ("frame.roll_rate", "rad/s", "Rate of roll"),
-        ("speed", "m/s", "Forward speed of the rear hub, along the ground"),
-        ("steer_angle", "rad", "To the left"),
-        ("steer_rate", "rad/s", "Rate of the steer angle"),
-        ("rear_wheel.normal_force", "N", "Of the ground on the wheel"),
-        ("rear_wheel.contact_x", "m", "Contact point"),
-        ("rear_wheel.contact_y", "m", "Contact point"),
-        ("front_wheel.normal_force", "N", "Of the ground on the wheel"),
+class Habits(Record):
+    cruise_speed = Parameter(
+        -1.0, "m/s", (-1.0, 30.0), "The speed to hold; if negative, the path's or that of the start", tunable=True
     )
-]
-SENSED = tuple(variable.name for variable in _SENSES)
-"""The bicycle's outputs that the rider reads, as inputs of the same names."""
+    pace = Parameter(0.5, "1", (0.05, 1.5), "The share of the tyres' grip to use in the corners of a path")
+    delay = Parameter(0.0, "s", (0.0, 0.5), "From what the bicycle does to the steering command that answers it")
+    lag = Parameter(0.0, "s", (0.0, 0.5), "By which the arms' torque follows that command")
+    noise = Parameter(0.0, "N.m", (0.0, 100.0), "RMS of the steer torque that the rider does not intend")
+    seed = Whole(0, (0, 2**31 - 1), "Chooses that noise")
+    file = FileName("Plan or path to follow: an absolute path, or a name in the FMU's resources", name="path.file")
 
-_OUTPUTS = [
-    *COMMANDS,
-    output("target_speed", "m/s", "The speed that the rider is holding"),
-    output("path.error", "m", "Rear contact to the left of the path"),
-    output("path.progress", "m", "Distance along the path"),
-    flag("path.finished", "The end of the path, or of its first lap, has been reached"),
-]
 
+class Limit(Record):
+    steer_torque = Parameter(25.0, "N.m", (0.0, 1e3), "The hardest that the rider steers")
+    pedal_torque = Parameter(200.0, "N.m", (0.0, 5e3), "The hardest that the rider pedals, at the wheel")
+    power = Parameter(1200.0, "W", (0.0, 1e5), "The rider's sprint")
+    acceleration = Parameter(3.0, "m/s2", (0.1, 10.0), "The quickest change of speed asked of pedals and brakes")
+    roll = Parameter(0.4, "rad", (0.0, 1.0), "The lean of a turn at full stick")
+    radius = Parameter(4.0, "m", (1.0, 1e3), "The tightest turn at full stick")
+
+
+class Bicycle(Record):
+    """What the rider knows of the bicycle, besides the gains."""
+
+    mass = Parameter(95.0, "kg", (0.1, 3e3), "Mass of bicycle and rider")
+    wheel_radius = Parameter(0.37, "m", (0.05, 1.0), "Radius of the rear wheel")
+    steer_inertia = Parameter(0.2, "kg.m2", (0.0, 1e3), "Inertia about the steer axis")
+    steer_per_curvature = Parameter(1.3, "m", (0.0, 100.0), "Steer angle per curvature of a wide turn")
+    friction = Parameter(1.0, "1", (0.0, 3.0), "The tyres' grip where no plan gives it", tunable=True)
+
+
+class Kept(State):
+    """A state of a sampled law. Assigning to it changes it for the rest of the step, and for the next."""
+
+    def __get__(self, record: Record, _: type) -> Expression:
+        assert isinstance(record, Memory)
+        return record.working[self._name(record)]
+
+    def __set__(self, record: "Memory", value: Scalar) -> None:
+        record.change(self._name(record), value)
+
+
+class Memory(Record):
+    steer_torque = Kept("N.m", "The last steer_torque")
+    pedal_torque = Kept("N.m", "The last pedal_torque")
+    lean_command = Kept("rad", "The last lean_command")
+    front_brake_torque = Kept("N.m", "The last front_brake_torque")
+    rear_brake_torque = Kept("N.m", "The last rear_brake_torque")
+    target_speed = Kept("m/s", "The last target_speed")
+    offset = Kept("m", "The last path.error", name="path.error")
+    progress = Kept("m", "The last path.progress", name="path.progress")
+    finished = Kept("1", "The last path.finished", name="path.finished")
+    speed_change = Kept("m/s", "What the stick has added to the speed")
+    effort = Kept("m/s2", "The acceleration that it takes to hold the speed, besides that for the slope")
+    curvature = Kept("1/m", "The turn asked for, smoothed")
+    heading_error = Kept("rad", "How far the bicycle has turned beyond that")
+    bias = Kept("m", "The offset by which the rider allows for wind, and for what the plan leaves out")
+    on_path = Kept("1", "1 once the nearest point of the path has been found")
+    riding = Kept("1", "1 after the first step")
+    start_speed = Kept("m/s", "The first speed that the rider has felt")
+    felt_speed = Kept("m/s", "The speed, smoothed")
+    climb = Kept("1", "The sine of the frame's climb, smoothed")
+    normal_x = Kept("1", "The ground's normal, smoothed")
+    normal_y = Kept("1", "The ground's normal, smoothed")
+    drift = Kept("rad", "The direction of travel, less the yaw")
+    muscle = Kept("N.m", "The arms' response to the steering commands")
+    muscle_rate = Kept("N.m/s", "Its rate")
+    arrived = Kept("N.m", "The command that the arms are following")
+    wait = Kept("1", "Steps until the next command")
+    tremor = Kept("N.m", "The steer torque that the rider does not intend")
+    random = Kept("1", "The state of the generator of that noise")
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.working: dict[str, Expression] = {}
+        """The value of each state as a step goes on."""
+
+    def variables(self) -> list[Variable]:
+        queue = [state(f"command_{slot:02}", "N.m", "A steering command on its way") for slot in range(SLOTS)]
+        return [*super().variables(), *queue]
+
+    @property
+    def commands(self) -> list[Expression]:
+        """From the latest back."""
+        return [self.working[f"state.command_{slot:02}"] for slot in range(SLOTS)]
+
+    def change(self, name: str, value: Scalar) -> None:
+        from singletrack.model.symbolic.procedure import assign
+
+        assign(self.working[name], value)
+
+
+def stick(control: str) -> Expression:
+    asked: Expression = symbol(f"stick.{control}")
+    return asked
+
+
+def at_full_stick(control: str) -> Expression:
+    gain: Expression = symbol(f"{control}.gain")
+    return gain
+
+
+senses, habits, limit, bicycle = Senses(""), Habits(""), Limit(), Bicycle()
+SENSED = tuple(variable.name for variable in senses.variables())
 VARIABLES = [
     *normalised("stick"),
     Variable("assist", "input", "", "Balance, and take the stick as a wish; if false, as torques", True),
-    *_SENSES,
-    *_OUTPUTS,
-    parameter("cruise_speed", 5.0, "m/s", (0.0, 30.0), "The speed to hold until the stick changes it", tunable=True),
-    file_name("path.file", "Path to follow: an absolute path, or a name in the FMU's resources"),
-    parameter("limit.steer_torque", 25.0, "N.m", (0.0, 1e3), "The hardest that the rider steers"),
-    parameter("limit.pedal_torque", 100.0, "N.m", (0.0, 5e3), "The hardest that the rider pedals, at the wheel"),
-    parameter("limit.power", 1200.0, "W", (0.0, 1e5), "The rider's sprint"),
-    parameter("limit.acceleration", 3.0, "m/s2", (0.1, 10.0), "The most asked of pedals and brakes"),
-    parameter("limit.roll", 0.4, "rad", (0.0, 1.0), "The lean of a turn at full stick"),
-    parameter("limit.radius", 4.0, "m", (1.0, 1e3), "The tightest turn at full stick"),
+    *senses.variables(),
+    *COMMANDS,
+    output("target_speed", "m/s", "The speed that the rider is holding"),
+    output("path.error", "m", "Rear contact to the left of the planned line"),
+    output("path.progress", "m", "Distance along that line"),
+    flag("path.finished", "The end of the path, or of its first lap, has been reached"),
+    *habits.variables(),
+    *limit.variables(),
     *GAINS,
-    parameter("bicycle.mass", 95.0, "kg", (0.1, 3e3), "Mass of bicycle and rider"),
-    parameter("bicycle.wheel_radius", 0.37, "m", (0.05, 1.0), "Radius of the rear wheel"),
-    parameter("bicycle.steer_inertia", 0.2, "kg.m2", (0.0, 1e3), "Inertia about the steer axis"),
+    *bicycle.variables(),
     *(
         parameter(gain_name(node, gain), 0.0, "", (-1e6, 1e6), f"Steer torque per {gain} at {speed:.2f} m/s")
         for node, speed in enumerate(SPEEDS)
         for gain in SCHEDULED
     ),
-    *(state(variable.name, variable.unit or "1", f"The last {variable.name}") for variable in _OUTPUTS),
-    state("speed_change", "m/s", "What the stick has added to the speed"),
-    state("effort", "m/s2", "The acceleration that it takes to hold the speed"),
-    state("curvature", "1/m", "The turn asked for, smoothed"),
-    state("heading_error", "rad", "How far the bicycle has turned beyond that"),
-    state("bias", "m", "The offset by which the rider allows for a side slope or wind"),
-    state("on_path", "1", "1 once the nearest point of the path has been found"),
+    *Memory().variables(),
 ]

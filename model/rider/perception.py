@@ -1,0 +1,42 @@
+"""What the rider makes of the speed and the ground, from how the bicycle stands on it."""
+
+from sympy import Matrix, cos, sin, sqrt
+
+from singletrack.model.rider.variables import Memory, senses
+from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
+from singletrack.model.symbolic.procedure import choose, larger, let
+
+GRAVITY = 9.81
+FEELING_TIME = 0.15
+"""Seconds over which the rider averages out the roughness of the ground."""
+
+
+def approached(value: Expression, goal: Scalar, time: Scalar, step: Expression) -> Expression:
+    """After one step of a first-order lag."""
+    return value + (goal - value) * step / (time + step)
+
+
+def perceive(x: Memory, step: Expression) -> None:
+    time = let("feeling_time", choose(x.riding > 0, FEELING_TIME, 0))
+    x.start_speed = choose(x.start_speed > 0, x.start_speed, larger(senses.speed, 0))
+    x.felt_speed = approached(x.felt_speed, senses.speed, time, step)
+    x.climb = approached(x.climb, -sin(senses.pitch) * cos(senses.roll), time, step)
+    # The ground is the plane of both contacts in which the rear wheel has its camber.
+    heading, axle = frame_axes()
+    up = heading.cross(axle) * cos(senses.pitch) + heading * sin(senses.pitch)
+    normal = up * cos(senses.camber) + axle * sin(senses.camber)
+    x.normal_x = approached(x.normal_x, normal[0], time, step)
+    x.normal_y = approached(x.normal_y, normal[1], time, step)
+
+
+def frame_axes() -> tuple[Vector, Vector]:
+    """The level direction in the rear wheel's plane, and its axle, to the left."""
+    heading: Vector = let("heading", Matrix([cos(senses.yaw), sin(senses.yaw), 0]))
+    upright = let("upright", cos(senses.roll))
+    return heading, let("axle", Matrix([-heading[1] * upright, heading[0] * upright, sin(senses.roll)]))
+
+
+def ground_normal(x: Memory) -> Vector:
+    upward = sqrt(larger(1 - x.normal_x**2 - x.normal_y**2, 0.1))
+    normal: Vector = let("normal", Matrix([x.normal_x, x.normal_y, upward]))
+    return normal

@@ -1,0 +1,94 @@
+"""How fast to ride each row of a line: what its corner allows, then what brakes and legs allow."""
+
+import math
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import minimum_filter1d
+
+from singletrack.model.analysis.linear import Array
+from singletrack.model.rider.planning.line import SPACING, blurred
+from singletrack.model.rider.planning.machine import Machine
+from singletrack.model.rider.planning.ribbon import Ribbon, dot
+
+CRAWL, FASTEST = 2.0, 30.0
+"""The rider slows to no less than the first for a corner, since balance gets harder."""
+LIGHTEST = 0.2
+"""Over a crest the tyres count as carrying this share of the weight at least. A short flight does no harm."""
+MOST_FRICTION = 1.0
+"""More grip than this is not used, as it would take more lean than a pedal clears."""
+GRIP_USED, LIFT_USED = 0.65, 0.8
+"""The shares that are planned of the tyres' grip, and of the force that would lift a wheel."""
+ACCELERATION_USED = 2 / 3
+"""The share of `limit.acceleration` that is planned. The rest is for corrections."""
+EASING = 0.75
+"""Metres over which a change of speed sets in."""
+
+
+class Effort(NamedTuple):
+    """The rider's parameters that a plan heeds."""
+
+    pace: float
+    acceleration: float
+    pedal_torque: float
+    power: float
+
+
+def cornering_speed(ribbon: Ribbon, gravity: float, pace: float) -> Array:
+    """The highest at which the sideways force is within `pace` of the grip. It may be 0."""
+    grip = pace * np.minimum(ribbon.friction, MOST_FRICTION)
+    sideways, downward = dot(ribbon.bend, ribbon.left), dot(ribbon.bend, ribbon.normal)
+    # Apparent gravity is g + v² × the curvature vector, so each bound is linear in v².
+    from_slope = gravity * ribbon.left[2] * np.sign(sideways)
+    loaded = (grip * gravity * ribbon.normal[2] - from_slope) / np.maximum(np.abs(sideways) - grip * downward, 1e-9)
+    light = (grip * gravity * LIGHTEST - from_slope) / np.maximum(np.abs(sideways), 1e-9)
+    return np.asarray(np.sqrt(np.clip(np.maximum(loaded, light), 0, FASTEST**2)))
+
+
+def spare_force(ribbon: Ribbon, machine: Machine, speed: Array, lever: float) -> Array:
+    """What the tyres can give along the line, per mass. A wheel `lever` from the centre of mass must not lift."""
+    sideways = np.abs(machine.gravity * ribbon.left[2] + speed**2 * dot(ribbon.bend, ribbon.left))
+    load = np.maximum(machine.gravity * ribbon.normal[2] + speed**2 * dot(ribbon.bend, ribbon.normal), 0)
+    grip = GRIP_USED * np.minimum(ribbon.friction, MOST_FRICTION) * load
+    in_circle = np.sqrt(np.maximum(grip**2 - sideways**2, (grip / 3) ** 2))
+    return np.asarray(np.minimum(in_circle, LIFT_USED * np.hypot(load, sideways) * lever / machine.centre_z))
+
+
+def braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, likely: Array) -> Array:
+    """`highest`, lowered so that the rider can slow down to it in time. The grip is taken at the `likely` speed."""
+    force = spare_force(ribbon, machine, likely, machine.wheelbase - machine.centre_x)
+    slowing = np.minimum(force + machine.gravity * ribbon.forward[2], ACCELERATION_USED * effort.acceleration)
+    floor = np.minimum(highest, CRAWL) ** 2
+    rows = zip((highest**2).tolist(), floor.tolist(), (2 * slowing * ribbon.length).tolist(), strict=True)
+    squared = accumulate(
+        reversed(list(rows)), lambda ahead, row: max(min(row[0], ahead + row[2]), row[1]), initial=math.inf
+    )
+    return _eased(np.sqrt(list(squared)[:0:-1]))
+
+
+def pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) -> Array:
+    """`highest`, lowered to what the rider can reach."""
+    force = np.minimum(
+        spare_force(ribbon, machine, highest, machine.centre_x) / LIFT_USED,
+        effort.pedal_torque / (machine.rear.radius * machine.mass),
+    )
+    resistance = machine.gravity * (ribbon.forward[2] + machine.rear.rolling_resistance)
+    power, drag, most = (
+        effort.power / machine.mass,
+        machine.drag / machine.mass,
+        ACCELERATION_USED * effort.acceleration,
+    )
+
+    def after(speed: float, row: tuple[float, float, float, float]) -> float:
+        allowed, push, against, length = row
+        gain = min(min(push, power / max(speed, 0.1)) - against - drag * speed**2, most)
+        return min(allowed, math.sqrt(max(speed**2 + 2 * gain * length, CRAWL**2)))
+
+    rows = zip(highest.tolist(), force.tolist(), resistance.tolist(), ribbon.length.tolist(), strict=True)
+    return np.minimum(blurred(np.array(list(accumulate(rows, after, initial=float(highest[0])))[1:]), EASING), highest)
+
+
+def _eased(speed: Array) -> Array:
+    """Smooth, and hardly above the original."""
+    return blurred(minimum_filter1d(speed, 2 * round(EASING / SPACING) + 1), EASING)

@@ -1,0 +1,135 @@
+"""How the rider steers: feedforward for the motion that it wants, and feedback on the errors from that."""
+
+import math
+
+from sympy import Eq, Matrix, asin, atan2, cos, log, sin, sqrt, tan
+
+from singletrack.model.rider import arms
+from singletrack.model.rider.perception import GRAVITY, approached, frame_axes, ground_normal
+from singletrack.model.rider.route import HAS_PLAN, HAS_TABLE, Guidance
+from singletrack.model.rider.variables import (
+    FEEDBACK,
+    SCHEDULED,
+    SLOWEST,
+    SPEED_COUNT,
+    SPEED_RATIO,
+    Errors,
+    Memory,
+    bicycle,
+    gain_name,
+    limit,
+    senses,
+    stick,
+)
+from singletrack.model.symbolic.algebra import Expression, Scalar
+from singletrack.model.symbolic.procedure import (
+    assign,
+    choose,
+    clamp,
+    element,
+    larger,
+    let,
+    mutable,
+    otherwise,
+    smaller,
+    when,
+    whole,
+)
+from singletrack.model.symbolic.records import symbol
+
+TURN_TIME = 0.3
+"""Seconds in which a turn that is asked for builds up."""
+BIAS_RATE, BIAS_OFFSET = 0.25, 0.3
+"""Per second, of offsets up to so many metres: slow enough to leave the balance alone."""
+MOST_OFFSET, MOST_HEADING, MOST_LAG = 0.8, 0.4, 0.12
+"""Larger errors count as these, so that the rider returns to the line at a safe lean."""
+RETURN_TIME = 1.5
+"""Seconds in which the rider aims to be back on a bare path."""
+CENTRING, CENTRING_DAMPING = 10.0, 0.7
+"""How the rider holds the bar in the air: in rad/s, and as a damping ratio."""
+
+
+def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
+    speed = let("speed", larger(senses.speed, SLOWEST))
+    gains = _gains(speed)
+    own = [x.muscle, x.muscle_rate, *x.commands]
+    planned, command = mutable("planned"), mutable("command")
+
+    def feedback(law: str, errors: Errors[Expression]) -> Scalar:
+        known = dict(zip(FEEDBACK, [*errors, *own], strict=True))
+        return sum(gains[f"{law}_{name}"] * value for name, value in known.items() if f"{law}_{name}" in gains)
+
+    drift, ground_roll, ground_steer = _allow_for_ground(x)
+    with when(HAS_PLAN & Eq(stick("steer"), 0)):
+        offset, heading = guidance.errors.offset, guidance.errors.heading
+        x.bias = clamp(x.bias + BIAS_RATE * clamp(offset, -BIAS_OFFSET, BIAS_OFFSET) * step, -MOST_OFFSET, MOST_OFFSET)
+        errors = guidance.errors._replace(
+            offset=clamp(offset, -MOST_OFFSET, MOST_OFFSET) + x.bias,
+            heading=clamp(heading, -MOST_HEADING, MOST_HEADING),
+        )
+        assign(command, feedback("path", errors))
+        assign(planned, guidance.steer_torque)
+        x.curvature, x.heading_error = guidance.curvature, 0
+    with otherwise():
+        _ask_for_turn(x, guidance, speed, drift, step)
+        roll, steer_angle = senses.roll - ground_roll, senses.steer_angle - ground_steer
+        errors = Errors(x.offset, x.heading_error, roll, steer_angle, senses.roll_rate, senses.steer_rate)
+        assign(command, feedback("turn", errors) + gains["turn_curvature"] * x.curvature)
+    x.drift = drift
+
+    most = limit.steer_torque
+    torque = mutable("torque", planned + arms.respond(x, clamp(command, -most - planned, most - planned), step))
+    with when(Eq(senses.front_load, 0)):
+        turning = CENTRING * (CENTRING * senses.steer_angle + 2 * CENTRING_DAMPING * senses.steer_rate)
+        assign(torque, -bicycle.steer_inertia * turning)
+    x.steer_torque = clamp(torque + arms.tremor(x, step), -most, most)
+
+
+def let_go(x: Memory) -> None:
+    x.heading_error = x.curvature = 0
+    x.drift = _allow_for_ground(x)[0]
+    arms.relax(x)
+
+
+def _ask_for_turn(x: Memory, guidance: Guidance, speed: Expression, drift: Expression, step: Expression) -> None:
+    with when(HAS_TABLE & Eq(stick("steer"), 0)):
+        x.curvature = approached(x.curvature, guidance.curvature, TURN_TIME, step)
+        aim = guidance.errors.heading + drift + guidance.errors.offset / (speed * RETURN_TIME)
+        x.heading_error = clamp(aim, -MOST_LAG, MOST_LAG)
+    with otherwise():
+        wish = stick("steer") * smaller(GRAVITY * tan(limit.roll) / speed**2, 1 / limit.radius)
+        x.curvature = approached(x.curvature, wish, TURN_TIME, step)
+        turned = (senses.yaw_rate - speed * x.curvature) * step + choose(x.riding > 0, drift - x.drift, 0)
+        x.heading_error = clamp(x.heading_error + turned, -MOST_LAG, MOST_LAG)
+
+
+def _allow_for_ground(x: Memory) -> tuple[Expression, Expression, Expression]:
+    """The direction of travel less the yaw, and what the turn's roll and steer angles are beyond their linear values.
+
+    The gains expect those linear values, of a wide turn on level ground.
+    """
+    heading, axle = frame_axes()
+    normal = ground_normal(x)
+    travel = let("travel", axle.cross(normal))
+    forward = let("forward", travel / sqrt(travel.dot(travel) + 1e-9))
+    left = let("left", normal.cross(forward))
+    drift = let("drift", atan2(heading.cross(forward)[2], heading.dot(forward)))
+
+    centripetal = let("centripetal", larger(x.felt_speed, SLOWEST) ** 2 * x.curvature)
+    inward = Matrix([-forward[1], forward[0], 0])
+    apparent = let("apparent", inward * centripetal + Matrix([0, 0, GRAVITY]))
+    camber = let("camber", -atan2(apparent.dot(left), apparent.dot(normal)))
+    roll = asin(clamp(left[2] * cos(camber) + normal[2] * sin(camber), -1, 1))
+    linear_steer = let("linear_steer", bicycle.steer_per_curvature * x.curvature)
+    steer_angle = atan2(linear_steer * inward.dot(left) * cos(camber), 1)
+    return drift, let("roll", roll + centripetal / GRAVITY), let("steer", steer_angle - linear_steer)
+
+
+def _gains(speed: Expression) -> dict[str, Expression]:
+    position = let("position", clamp(log(speed / SLOWEST) / math.log(SPEED_RATIO), 0, SPEED_COUNT - 1))
+    node = whole("node", smaller(position, SPEED_COUNT - 2))
+    share, gains = let("share", position - node), {}
+    for name in SCHEDULED:
+        slower, faster = (element(symbol(gain_name(0, name)), (node + n) * len(SCHEDULED)) for n in range(2))
+        gains[name] = slower + (faster - slower) * share
+    return gains
