@@ -4,15 +4,12 @@ from sympy import Eq, floor, sqrt
 
 from singletrack.model.rider.reaction import queue_of
 from singletrack.model.rider.variables import Memory, habits
-from singletrack.model.symbolic.algebra import Expression, Scalar
+from singletrack.model.symbolic.algebra import Expression
+from singletrack.model.symbolic.noise import normal
 from singletrack.model.symbolic.procedure import assign, choose, let, mutable, when
 
 TREMOR_TIME = 0.1
 """The noise's correlation time, in seconds."""
-MODULUS, MULTIPLIER = 2**31 - 1, 48271
-"""Park and Miller's generator. Its products are exact in double precision, so every platform gets the same noise."""
-DRAWS = 3
-"""Uniform numbers that are added for each nearly normal one."""
 
 
 def respond(x: Memory, command: Expression, step: Expression) -> Expression:
@@ -48,22 +45,6 @@ def relax(x: Memory) -> None:
 def tremor(x: Memory, step: Expression) -> Expression:
     """Low-passed noise, whose RMS does not depend on the step."""
     with when(habits.noise > 0):
-        total = mutable("total", -DRAWS / 2)
-        for _ in range(DRAWS):
-            x.random = _remainder(x.random * MULTIPLIER, MODULUS)
-            assign(total, total + x.random / MODULUS)
         kept = let("kept", TREMOR_TIME / (TREMOR_TIME + step))
-        x.tremor = kept * x.tremor + sqrt((1 - kept**2) * 12 / DRAWS) * habits.noise * total
+        x.tremor = kept * x.tremor + sqrt(1 - kept**2) * habits.noise * normal(habits.seed, x.steps)
     return x.tremor
-
-
-def first_random() -> Expression:
-    """The generator is linear, so seeds are scrambled by a square: else seed 2 would give twice seed 1's numbers."""
-    spread = _remainder(habits.seed * MULTIPLIER + 12_345_678, 2**26 - 5)
-    return _remainder(spread**2 + habits.seed, MODULUS - 1) + 1
-
-
-def _remainder(value: Scalar, divisor: int) -> Expression:
-    value = let("dividend", value)
-    quotient: Expression = floor(value / float(divisor))
-    return let("remainder", value - float(divisor) * quotient)

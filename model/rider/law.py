@@ -6,7 +6,6 @@ It is sampled: each step reads the bicycle once and holds the result. `design` m
 from sympy import Symbol
 
 from singletrack.model.rider import route
-from singletrack.model.rider.arms import first_random
 from singletrack.model.rider.controls import CONTROLS
 from singletrack.model.rider.pedals import follow_coasting, hold_speed
 from singletrack.model.rider.perception import perceive
@@ -23,8 +22,7 @@ def define() -> Definition:
     with program.procedure("prepare") as prepare:
         route.check_table()
     with program.procedure("start") as start:
-        first = {"state.target_speed": larger(habits.cruise_speed, 0), "state.random": first_random()}
-        start.results = [first.get(name, 0) for name in states]
+        start.results = [larger(habits.cruise_speed, 0) if name == "state.target_speed" else 0 for name in states]
     with program.procedure("advance", [*states.values(), step]) as advance:
         memory = Memory()
         memory.working = {name: mutable(name.replace(".", "_"), symbol) for name, symbol in states.items()}
@@ -49,4 +47,4 @@ def _ride(x: Memory, step: Expression) -> None:
         # So that the assistance, switched on again, takes over the ride as it is.
         follow_coasting(x, guidance)
         let_go(x)
-    x.riding = 1
+    x.steps += 1

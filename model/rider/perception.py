@@ -17,7 +17,7 @@ def approached(value: Expression, goal: Scalar, time: Scalar, step: Expression) 
 
 
 def perceive(x: Memory, step: Expression) -> None:
-    time = let("feeling_time", choose(x.riding > 0, FEELING_TIME, 0))
+    time = let("feeling_time", choose(x.steps > 0, FEELING_TIME, 0))
     x.start_speed = choose(x.start_speed > 0, x.start_speed, larger(senses.speed, 0))
     x.felt_speed = approached(x.felt_speed, senses.speed, time, step)
     x.climb = approached(x.climb, -sin(senses.pitch) * cos(senses.roll), time, step)

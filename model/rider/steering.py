@@ -99,7 +99,7 @@ def _ask_for_turn(x: Memory, guidance: Guidance, speed: Expression, drift: Expre
     with otherwise():
         wish = stick("steer") * smaller(GRAVITY * tan(limit.roll) / speed**2, 1 / limit.radius)
         x.curvature = approached(x.curvature, wish, TURN_TIME, step)
-        turned = (senses.yaw_rate - speed * x.curvature) * step + choose(x.riding > 0, drift - x.drift, 0)
+        turned = (senses.yaw_rate - speed * x.curvature) * step + choose(x.steps > 0, drift - x.drift, 0)
         x.heading_error = clamp(x.heading_error + turned, -MOST_LAG, MOST_LAG)
 
 

@@ -116,7 +116,7 @@ class Memory(Record):
     heading_error = Kept("rad", "How far the bicycle has turned beyond that")
     bias = Kept("m", "The offset by which the rider allows for wind, and for what the plan leaves out")
     on_path = Kept("1", "1 once the nearest point of the path has been found")
-    riding = Kept("1", "1 after the first step")
+    steps = Kept("1", "How many have been taken")
     start_speed = Kept("m/s", "The first speed that the rider has felt")
     felt_speed = Kept("m/s", "The speed, smoothed")
     climb = Kept("1", "The sine of the frame's climb, smoothed")
@@ -128,7 +128,6 @@ class Memory(Record):
     arrived = Kept("N.m", "The command that the arms are following")
     wait = Kept("1", "Steps until the next command")
     tremor = Kept("N.m", "The steer torque that the rider does not intend")
-    random = Kept("1", "The state of the generator of that noise")
 
     def __init__(self) -> None:
         super().__init__("")
