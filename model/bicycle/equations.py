@@ -1,21 +1,23 @@
 """A configuration's equations, gathered into the procedures that a solver calls."""
 
-from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from pkgutil import resolve_name
 
 from sympy import false
 
-from singletrack.model.bicycle import falls, linkage, rolling, start, user_parts
+from singletrack.model.bicycle import falls, rolling, user_parts
 from singletrack.model.bicycle.bicycle import Bicycle
 from singletrack.model.bicycle.configuration import Configuration, optional_class
 from singletrack.model.bicycle.motion import SOLVER, Motion
 from singletrack.model.bicycle.part import Part
-from singletrack.model.bicycle.table import declarations, table
-from singletrack.model.contact.ground import GRID, check_grid
+from singletrack.model.bicycle.start import ROUGHNESS, UNSETTLED, Start
+from singletrack.model.bicycle.table import continuous_states, declarations, table
+from singletrack.model.contact.ground import GRID, HAS_WAVES, check_grid
 from singletrack.model.contact.wheel_parameters import IDEAL
 from singletrack.model.symbolic.algebra import Expression, Scalar
-from singletrack.model.symbolic.definition import TABLE_LENGTH, Definition
+from singletrack.model.symbolic.definition import TABLE_LENGTH, Definition, Dynamics, returning
 from singletrack.model.symbolic.procedure import Assignment, Procedure, Program, assign, choose, mutable, smaller, when
 from singletrack.model.symbolic.records import DeclarationError, symbol
 
@@ -34,48 +36,72 @@ def define(configuration: Configuration) -> Definition:
 
 def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
     """Each procedure derives a bicycle of its own."""
-    variables = table(new_bicycle())
+    bicycle = new_bicycle()
+    variables, parts = table(bicycle), bicycle.all_parts()
     # Offsets are left out of the constants, since they change without a new preparation.
     fixed = [symbol(v.name) for v in variables if v.role == "parameter" and not v.after_settling]
     program = Program([*fixed, *GRID, TABLE_LENGTH])
-    states = [symbol(variable.name) for variable in variables if variable.role == "state"]
-    new_start = partial(start.Start, variables=variables)
-    unknowns = new_start(new_bicycle()).scales
+    states = [symbol(variable.name) for variable in continuous_states(bicycle)]
+    memory = [symbol(v.name) for v in variables if v.role == "state" and symbol(v.name) not in states]
+    unknowns = Start(bicycle, variables).scales
 
     with program.procedure("prepare") as prepare:
         _prepare(new_bicycle())
-    with program.procedure("rates", states) as rates:
+    with program.procedure("motion", states) as moving:
         motion = Motion(new_bicycle())
+        derivatives = returning(moving, _derivatives(motion))
         tolerance = SOLVER.tolerance * choose(IDEAL, IDEAL_TOLERANCE, 1)
-        rates.results = [*_derivatives(motion), motion.longest_step(), tolerance]
+        step_limit = returning(moving, [motion.longest_step(), tolerance])
+        observed = {part: part.observe(motion) for part in motion.bicycle.all_parts()}
+        observations = returning(moving, chain.from_iterable(observed.values()))
+    with program.procedure("constraints", states) as constraining:
+        projected, margins = _constrain(new_bicycle, states)
+        projection, event_indicators = returning(constraining, projected), returning(constraining, margins)
     with program.procedure("guess") as guess:
-        guess.results = new_start(new_bicycle()).guess()
+        guess.results = Start(new_bicycle(), variables).guess()
     with program.procedure("settle", unknowns) as settle:
-        settle.results = new_start(new_bicycle()).residuals()
-    with program.procedure("start", unknowns) as first:
-        first.results = new_start(new_bicycle()).first_state()
-    with program.procedure("correct", states) as correct:
-        state, margins = _constrain(new_bicycle, states)
-        correct.results = [*state, reduce(smaller, margins)]
+        settle.results = Start(new_bicycle(), variables).residuals()
+    with program.procedure("start", unknowns) as start:
+        start.results = Start(new_bicycle(), variables).first_state()
     with program.procedure("outputs", states) as outputs:
         _report(Motion(new_bicycle()), outputs)
 
+    dynamics = Dynamics(
+        derivatives=derivatives,
+        step_limit=step_limit,
+        shortest_step=SOLVER.min_step,
+        projection=projection,
+        event_indicators=event_indicators,
+        observations=observations if memory else None,
+        guesses=[slope for wheel in bicycle.wheels for slope in (wheel.slope_x, wheel.slope_y)],
+        switches=[IDEAL, bicycle.on_rough_ground, HAS_WAVES],
+    )
     return Definition(
-        "bicycle",
-        variables,
-        program,
-        GRID,
-        prepare,
-        first,
-        outputs,
-        storage={**linkage.STORAGE, start.ROUGHNESS: 1},
+        name="bicycle",
+        variables=variables,
+        program=program,
+        table_header=GRID,
+        prepare=prepare,
+        storage={ROUGHNESS: 1} | {array: length for part in parts for array, length in part.storage().items()},
         guess=guess,
         settle=settle,
         unknown_scales=list(unknowns.values()),
-        unsettled=start.UNSETTLED,
-        rates=rates,
-        correct=correct,
+        unsettled=UNSETTLED,
+        start=start,
+        dynamics=dynamics,
+        update=_update(program, memory, observed) if memory else None,
+        buffers={array: length for part in parts for array, length in part.buffers().items()},
+        outputs=outputs,
     )
+
+
+def _update(program: Program, memory: Sequence[Expression], observed: Mapping[Part, Sequence[Scalar]]) -> Procedure:
+    step = program.symbol("step")
+    arguments = {part: [program.symbol("observed") for _ in values] for part, values in observed.items()}
+    with program.procedure("update", [*memory, step, *chain.from_iterable(arguments.values())]) as update:
+        changes = {name: value for part in observed for name, value in part.remember(arguments[part], step).items()}
+        update.results = [changes.get(name, name) for name in memory]
+    return update
 
 
 def _prepare(bicycle: Bicycle) -> None:
@@ -86,7 +112,7 @@ def _prepare(bicycle: Bicycle) -> None:
 
 
 def _derivatives(motion: Motion) -> list[Scalar]:
-    states = {variable: source for variable, source in declarations(motion.bicycle).items() if variable.role == "state"}
+    states = continuous_states(motion.bicycle)
     for state, declaration in states.items():
         if symbol(state.name) not in motion.rates:
             raise DeclarationError(declaration, f"{state.name} has no derivative: give it to a joint or to `integrate`")

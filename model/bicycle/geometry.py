@@ -14,8 +14,8 @@ _FAR = (-1e7, 1e7)
 class Geometry(Record):
     gravity = Parameter(9.81, "m/s2", (0.0, 30.0), "Acceleration of gravity", name="gravity")
     wheelbase = Parameter(1.2, "m", (0.3, 4.0), "Distance between the hubs")
-    trail = Parameter(0.115, "m", (-0.3, 0.5), "Steer axis ahead of the front contact, on the ground")
-    steer_axis_tilt = Parameter(0.42, "rad", (-0.5, 1.0), "Back from the vertical")
+    trail = Parameter(0.115, "m", (-1.0, 1.5), "Steer axis ahead of the front contact, on the ground")
+    steer_axis_tilt = Parameter(0.42, "rad", (-1.2, 1.2), "Back from the vertical")
 
 
 class Initial(Record):

@@ -23,6 +23,10 @@ ROUGH_STRIDE = 0.1
 
 class Solver(Record):
     max_step = Parameter(0.005, "s", (1e-6, 0.1), "Upper bound on the internal step", tunable=True)
+    min_step = Parameter(
+        0.0, "s", (0.0, 0.01), "Above 0, no step is shorter, whatever the error: bounds the work for real time",
+        tunable=True,
+    )  # fmt: skip
     tolerance = Parameter(
         1e-5, "1", (1e-10, 1e-3), "Error allowed per step, in m and rad; ideal rolling takes a ten-thousandth of it",
         tunable=True,

@@ -1,6 +1,6 @@
 """A part of the bicycle, whether built in or a user's: its variables, and a few methods, all optional."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from singletrack.model.symbolic.algebra import Expression, Scalar
@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 class Part(Record):
     """Vectors are in the frame's axes, and positions are from the frame's centre of mass. The methods run in order."""
 
+    def storage(self) -> Mapping[Expression, int]:
+        """The arrays that `prepare` fills, with their lengths."""
+        return {}
+
+    def buffers(self) -> Mapping[Expression, int]:
+        """The arrays that `remember` keeps, with their lengths."""
+        return {}
+
     def equip(self, bicycle: "Bicycle") -> None:
         """Before the bicycle is assembled: replaces one of its standard parts."""
 
@@ -26,6 +34,14 @@ class Part(Record):
 
     def act(self, bicycle: "Bicycle") -> None:
         """On the assembled bicycle: attaches further bodies, applies forces, and gives states their derivatives."""
+
+    def observe(self, motion: "Motion") -> Sequence[Scalar]:
+        """What `remember` needs to know of the motion."""
+        return ()
+
+    def remember(self, observed: Sequence[Expression], step: Expression) -> Mapping[Expression, Scalar]:
+        """After each of the solver's steps: the next value of each `Memory` that changes."""
+        return {}
 
     def report(self, motion: "Motion") -> None:
         """With the accelerations known: assigns the outputs."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sympy import Eq, sqrt
 
 from singletrack.model.bicycle.layout import LINKS
-from singletrack.model.bicycle.linkage import AXLE_LINK, EYE_LINKS, LAYOUT, Linkage, tabulate
+from singletrack.model.bicycle.linkage import AXLE_LINK, EYE_LINKS, LAYOUT, STORAGE, Linkage, tabulate
 from singletrack.model.bicycle.rigid_body import Reaction, RigidBody
 from singletrack.model.mechanics.multibody import Body, Spatial, wrench
 from singletrack.model.mechanics.springs import Strut
@@ -54,6 +54,9 @@ class RearSuspension(RigidBody):
     def __init__(self) -> None:
         what = "the axle carrier, with all links"
         super().__init__("swingarm", what, mass=1.6, com=(0.24, 0.42), Ixx=0.015, Iyy=0.04, Izz=0.04, Ixz=-0.005)
+
+    def storage(self) -> Mapping[Expression, int]:
+        return STORAGE
 
     def prepare(self, bicycle: "Bicycle") -> None:
         super().prepare(bicycle)

@@ -13,6 +13,7 @@ from singletrack.model.bicycle.bicycle import Bicycle
 from singletrack.model.bicycle.frame import STATE
 from singletrack.model.bicycle.geometry import GEOMETRY, INITIAL
 from singletrack.model.bicycle.motion import rolling_rows, slip_accelerations
+from singletrack.model.bicycle.table import continuous_states
 from singletrack.model.bicycle.wheel import Wheel
 from singletrack.model.contact.ground import height_at, patch_at
 from singletrack.model.contact.tyre import Tyre
@@ -115,7 +116,8 @@ class Start:
                 for deflection, value in zip((wheel.carcass_x, wheel.carcass_y), carcass, strict=True):
                     state[deflection] = let("carcass", choose(IDEAL | (INITIAL.height > 0), 0, value))
                 state[wheel.slope_x], state[wheel.slope_y] = wheel.contact.slope
-        state = {name: value + symbol(str(name).replace("state.", "offset.", 1)) for name, value in state.items()}
+        for variable in continuous_states(bicycle):
+            state[symbol(variable.name)] += symbol(variable.name.replace("state.", "offset.", 1))
         for joint in (body.joint for body in bicycle.tree.bodies):
             if joint.locked is not None:
                 state |= {name: choose(joint.locked, 0, state[name]) for name in (joint.position, joint.rate)}

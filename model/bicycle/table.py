@@ -7,10 +7,10 @@ from singletrack.model.bicycle.geometry import GEOMETRY, INITIAL
 from singletrack.model.bicycle.motion import SOLVER
 from singletrack.model.contact.ground import TERRAIN
 from singletrack.model.contact.wheel_parameters import CONTACT_LAW
-from singletrack.model.symbolic.records import Declaration, DeclarationError
+from singletrack.model.symbolic.records import Declaration, DeclarationError, Memory
 from singletrack.model.symbolic.variables import Variable
 
-_ROLES = ("input", "output", "parameter", "state")
+_ROLES = ("input", "output", "parameter", "state", "local")
 _PER_SECOND = {"m/s": "m/s2", "rad/s": "rad/s2", "1": "1/s", "": "1/s"}
 
 
@@ -25,9 +25,15 @@ def declarations(bicycle: Bicycle) -> dict[Variable, Declaration]:
 
 def table(bicycle: Bicycle) -> list[Variable]:
     """With an offset and a rate for each state, any FMI tool can start from any state and read its derivative."""
-    declared = sorted(declarations(bicycle), key=lambda variable: _ROLES.index(variable.role))
-    states = [variable for variable in declared if variable.role == "state"]
-    return [*declared[: -len(states)], *map(_offset, states), *states, *map(_rate, states)]
+    states = continuous_states(bicycle)
+    variables = [*declarations(bicycle), *map(_offset, states), *map(_rate, states)]
+    return sorted(variables, key=lambda variable: _ROLES.index(variable.role))
+
+
+def continuous_states(bicycle: Bicycle) -> dict[Variable, Declaration]:
+    return {
+        v: source for v, source in declarations(bicycle).items() if v.role == "state" and not isinstance(source, Memory)
+    }
 
 
 def _offset(state: Variable) -> Variable:

@@ -15,12 +15,12 @@ IDEAL = CONTACT_LAW.ideal_rolling
 
 
 class WheelParameters(Record):
-    radius = Parameter(0.37, "m", (0.05, 1.0), "From the hub to the crown")
+    radius = Parameter(0.37, "m", (0.005, 1.5), "From the hub to the crown")
     crown_depth = Parameter(0.028, "m", (0.0, 0.2), "Radial semi-axis of the tyre's section")
     crown_half_width = Parameter(0.025, "m", (0.0, 0.2), "Lateral semi-axis of the tyre's section")
-    mass = Parameter(2.0, "kg", (0.05, 100.0), "Mass of the wheel")
-    Ixx = Parameter(0.09, "kg.m2", (1e-4, 20.0), "Moment of inertia about a diameter")
-    Iyy = Parameter(0.175, "kg.m2", (1e-4, 40.0), "Moment of inertia about the axle")
+    mass = Parameter(2.0, "kg", (1e-4, 100.0), "Mass of the wheel")
+    Ixx = Parameter(0.09, "kg.m2", (1e-9, 20.0), "Moment of inertia about a diameter")
+    Iyy = Parameter(0.175, "kg.m2", (1e-9, 40.0), "Moment of inertia about the axle")
     radial_stiffness = Parameter(75e3, "N/m", (1e4, 1e9), "Normal force per deflection")
     radial_damping = Parameter(100.0, "N.s/m", (0.0, 1e5), "Normal force per rate of deflection")
     slip_stiffness = Parameter(12.0, "1", (1.0, 1e4), "Longitudinal force per load and slip ratio")

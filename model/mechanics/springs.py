@@ -32,13 +32,15 @@ def unilateral_force(depth: Scalar, rate: Scalar, stiffness: Scalar, damping: Sc
     return let("unilateral_force", elastic + clamp(damping * rate, -elastic, elastic))
 
 
-def stops(position: Scalar, rate: Scalar, low: Scalar, high: Scalar, stiffness: Scalar) -> Resistance:
+def stops(
+    position: Scalar, rate: Scalar, low: Scalar, high: Scalar, stiffness: Scalar, damping_time: Scalar = STOP_DAMPING
+) -> Resistance:
     beyond = let("beyond", position - clamp(position, low, high))
     side = let("side", choose(beyond < 0, -1, 1))
-    force = side * unilateral_force(side * beyond, side * rate, stiffness, stiffness * STOP_DAMPING)
+    force = side * unilateral_force(side * beyond, side * rate, stiffness, stiffness * damping_time)
     engaged = let("engaged", choose(side * beyond > 0, stiffness, 0))
     loss = (force - stiffness * beyond) * rate
-    return Resistance(force, stiffness * beyond**2 / 2, loss, engaged, engaged * STOP_DAMPING)
+    return Resistance(force, stiffness * beyond**2 / 2, loss, engaged, engaged * damping_time)
 
 
 def linear_damper(rate: Scalar, damping: Scalar) -> Resistance:

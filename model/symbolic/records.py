@@ -176,6 +176,10 @@ class State(_Number):
         return f"state.{super()._name(record)}"
 
 
+class Memory(State):
+    """A state that holds its value through each of the solver's steps, and changes between them."""
+
+
 class Coordinate(NamedTuple):
     position: Expression
     rate: Expression
@@ -224,6 +228,14 @@ class Flag(Declaration):
         from singletrack.model.symbolic.procedure import choose
 
         _report(self._name(record), choose(condition, 1, 0))
+
+
+class WholeOutput(Declaration):
+    def __init__(self, description: str, *, choices: Sequence[str] = (), group: str = "forces", name: str = "") -> None:
+        super().__init__(Variable(name, "output", "", description, 0, group=group, choices=tuple(choices)))
+
+    def __set__(self, record: Record, value: Scalar) -> None:
+        _report(self._name(record), value)
 
 
 class Outputs(Declaration):
