@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from lxml import etree
 
 from singletrack.model.errors import SingletrackError
+from singletrack.ssp.routes import Port as Port
 
 NAMESPACES = {
     "ssd": "http://ssp-standard.org/SSP1/SystemStructureDescription",
@@ -28,14 +29,6 @@ _UNSUPPORTED = {
     "ssd:ParameterBinding[@type != 'application/x-ssp-parameter-set']": "a ParameterBinding of another type",
     "ssd:ParameterBinding[@sourceBase = 'component']": "a ParameterBinding with sourceBase component",
 }
-
-
-class Port(NamedTuple):
-    component: str
-    name: str
-
-    def __str__(self) -> str:
-        return f"{self.component}.{self.name}"
 
 
 @dataclass

@@ -7,20 +7,13 @@ from collections.abc import Mapping
 from importlib import metadata, resources
 from pathlib import Path
 
-from singletrack.fmu.cache import cached, code_digest, digest
-from singletrack.fmu.packaging import native
+from singletrack.fmu.cache import cached, digest
 from singletrack.fmu.packaging.archive import write_archive
+from singletrack.fmu.python_units.controller import GIVEN, UserController
+from singletrack.fmu.python_units.imports import imported, with_neighbours
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 
-_MODULES = {
-    "fmu": ("__init__",),
-    "fmu/packaging": ("__init__", "description"),
-    "fmu/python_units": ("__init__", "behaviour", "slave", "joystick", "gamepad"),
-    "model": ("__init__", "errors"),
-    "model/symbolic": ("__init__", "variables"),
-    "model/rider": ("__init__", "controls"),
-}
 _SCRIPT = """\
 from pathlib import Path
 
@@ -29,44 +22,60 @@ from singletrack.fmu.python_units import {module}, slave
 
 class Unit(slave.Slave):
     def __init__(self, **arguments):
-        super().__init__({module}.{constructor}, {guid!r}, {starts!r}, **arguments)
+        behaviour = {module}.{constructor}
+        super().__init__(behaviour, {guid!r}, {starts!r}, {sample_time!r}, **arguments)
 """
 
 
 def packed_joystick(starts: Mapping[str, Value]) -> Path:
-    return _packed("joystick", "joystick", "Joystick()", starts, {})
+    return _packed("joystick", "joystick", "Joystick()", starts, None, {})
 
 
-def packed_controller(path: Path, starts: Mapping[str, Value]) -> Path:
-    units = {v.name: v.unit for v in native.BICYCLE.interface.variables if v.role != "parameter"}
-    constructor = f"UserController(Path(arguments['resources']) / 'user' / {path.name!r}, {units!r})"
-    return _packed("controller", "behaviour", constructor, starts, {f"user/{path.name}": path.read_bytes()})
+def packed_controller(
+    path: Path, starts: Mapping[str, Value], controller: UserController | None = None, sample_time: float | None = None
+) -> Path:
+    """`controller` is the one in the file. What it knows of its ports goes into the FMU as data."""
+    controller = controller or UserController(path.absolute(), {})
+    name, files = controller.interface.name, controller_files(path, controller)
+    known = {v.name.removeprefix(GIVEN): (v.unit, v.description) for v in controller.interface.variables}
+    constructor = f"UserController(Path(arguments['resources']) / 'user' / {path.name!r}, {known!r}, {name!r})"
+    contents = {f"user/{relative}": file.read_bytes() for relative, file in sorted(files.items())}
+    return _packed(name, "controller", constructor, starts, sample_time, contents)
 
 
-def _source(package: str, stem: str) -> bytes:
-    return (resources.files(f"singletrack.{package.replace('/', '.')}") / f"{stem}.py").read_bytes()
+def controller_files(path: Path, controller: UserController) -> dict[str, Path]:
+    """All that must travel with it, by their paths from its folder."""
+    return with_neighbours(path, getattr(controller.instance, "files", ()))
 
 
-def _packed(name: str, module: str, constructor: str, starts: Mapping[str, Value], files: Mapping[str, bytes]) -> Path:
-    identity = digest(
-        code_digest("model", "fmu"), constructor, sorted(starts.items()), files, metadata.version("pythonfmu")
-    )
+def _own_place(name: str) -> Path | None:
+    top, *below = name.split(".")
+    return Path(str(resources.files(f"{top}.{below[0]}")), *below[1:]) if top == "singletrack" and below else None
+
+
+def _packed(
+    name: str,
+    module: str,
+    constructor: str,
+    starts: Mapping[str, Value],
+    sample_time: float | None,
+    files: Mapping[str, bytes],
+) -> Path:
+    needed = imported(f"from singletrack.fmu.python_units import {module}, slave".encode(), _own_place, False)
+    files = {**{relative: file.read_bytes() for relative, file in sorted(needed.items())}, **files}
+    starts = dict(sorted(starts.items()))
+    identity = digest(_SCRIPT, constructor, starts, sample_time, files, metadata.version("pythonfmu"))
 
     def make(folder: Path) -> None:
         script = f"singletrack_{name}_{identity}.py"  # two FMUs with one module name cannot be loaded together
         text = _SCRIPT.format(
-            module=module, constructor=constructor, guid=identity, starts=dict(sorted(starts.items()))
+            module=module, constructor=constructor, guid=identity, starts=starts, sample_time=sample_time
         )
-        own = {
-            f"singletrack/{package}/{stem}.py": _source(package, stem)
-            for package, stems in _MODULES.items()
-            for stem in stems
-        }
-        for relative, content in {script: text.encode(), **own, **files}.items():
+        for relative, content in {script: text.encode(), **files}.items():
             (folder / "project" / relative).parent.mkdir(parents=True, exist_ok=True)
             (folder / "project" / relative).write_bytes(content)
         # In a process of its own, since the builder imports the script and leaves it on the path.
-        folders = ["singletrack", *{relative.split("/")[0] for relative in files}]
+        folders = sorted({relative.split("/")[0] for relative in files})
         command = [sys.executable, "-B", "-m", "pythonfmu", "build", "-f", script, "-d", "..", *folders]
         result = subprocess.run(command, cwd=folder / "project", capture_output=True, text=True, errors="replace")
         if result.returncode:
@@ -76,4 +85,4 @@ def _packed(name: str, module: str, constructor: str, starts: Mapping[str, Value
         notice = metadata.distribution("pythonfmu").read_text("licenses/LICENSE") or ""
         write_archive(folder / f"{name}.fmu", {**contents, "documentation/licenses/pythonfmu.txt": notice.encode()})
 
-    return cached(f"{name}-fmu", identity, make) / f"{name}.fmu"
+    return cached(f"{name}-fmu", identity, make, code=["fmu.python_units.packing"]) / f"{name}.fmu"

@@ -1,1 +1,1 @@
-"""Running units, their wiring, and the master that steps them. Knows no unit by name."""
+"""Running components, their wiring, and the master that steps them. Knows no component by name."""

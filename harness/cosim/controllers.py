@@ -1,111 +1,59 @@
-"""Users' controllers, wired to the bicycle by the names of their ports."""
+"""Opens a user's controller: an FMU, a Python file, or a Python class or object."""
 
-import logging
+import copy
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from singletrack.fmu.packaging import native
-from singletrack.fmu.python_units.behaviour import UserController
-from singletrack.harness.cosim.fmu_unit import FmuUnit
-from singletrack.harness.cosim.units import PythonUnit, Unit, same_unit
-from singletrack.harness.files.names import suggestion
+from singletrack.fmu.python_units.controller import UserController
+from singletrack.harness.cosim.chain import port_key
+from singletrack.harness.cosim.components import Component, PythonComponent
+from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.model.errors import SingletrackError
-from singletrack.model.rider.controls import normalised
-from singletrack.model.symbolic.variables import Value
-from singletrack.ssp.structure import Port
-
-log = logging.getLogger("singletrack")
-_HANDS: dict[str, Value] = {**{variable.name: 0.0 for variable in normalised("stick")}, "assist": True}
-"""What a person at the joystick supplies, as it is when there is none."""
+from singletrack.model.symbolic.variables import Variable
 
 
-def open_controller(path: Path) -> Unit:
-    if not path.is_file():
-        raise SingletrackError(f"{path}: no such controller; give `rider`, an .fmu or a .py file")
-    if path.suffix.lower() == ".py":
-        return PythonUnit(
-            "controller",
-            lambda: UserController(
-                path.absolute(), {v.name: v.unit for v in native.BICYCLE.interface.variables if v.role != "parameter"}
-            ),
-        )
-    return FmuUnit("controller", path)
+def open_controller(source: object, name: str = "controller", plant: Mapping[str, Variable] = {}) -> Component:
+    """The ports of a Python controller have the units of the `plant`'s variables of the same names."""
+    if isinstance(source, Path) and not source.is_file():
+        raise SingletrackError(f"{source}: no such controller; give `rider`, an .fmu or a .py file")
+    if isinstance(source, Path) and source.suffix.lower() != ".py":
+        return FmuComponent(source, name)
+    return PythonController(source, name, plant)
 
 
-def wire_controller(units: Mapping[str, Unit], connect: Mapping[str, str]) -> tuple[dict[Port, Port], dict[str, Value]]:
-    """The connections, and the inputs that are held. `connect` maps a port to a variable's name or to a number."""
-    controller, bicycle = units["controller"], units["bicycle"]
-    inputs, outputs = controller.names("input"), controller.names("output")
-    for port in connect:
-        if port not in (*inputs, *outputs):
+class PythonController(PythonComponent):
+    """A file or a class is loaded afresh for each start. An object is used itself, so that its owner can look at it."""
+
+    behaviour: UserController
+
+    def __init__(self, source: Any, name: str, plant: Mapping[str, Variable]) -> None:
+        self.source = source
+        known = {key: (v.unit, v.description) for v in plant.values() for key in (port_key(v.name), v.name)}
+        super().__init__(name, lambda: UserController(source, known, name))
+        self.own_step = self.behaviour.sample_time
+        self._attributes = getattr(source, "__dict__", {}) if self.behaviour.instance is source else {}
+        self._as_given = {key: self._attributes[key] for key in self.names("parameter") if key in self._attributes}
+        self._first_state: dict[str, Any] | Exception = {}
+        if not hasattr(source, "reset"):
+            try:
+                self._first_state = copy.deepcopy(self._attributes)
+            except Exception as error:  # which matters only if it has to start again
+                self._first_state = error
+
+    def renew(self) -> None:
+        self.close()
+        if isinstance(self._first_state, Exception):
             raise SingletrackError(
-                f"--connect: the controller has no port {port}{suggestion(port, (*inputs, *outputs))}"
+                f"{self.name} cannot be copied ({self._first_state}), so it needs a `reset` method to start again"
             )
-    readable = [Port("bicycle", name) for name in (*bicycle.names("output"), *bicycle.names("local"))]
-    readable += [
-        Port("joystick", name) for name in _HANDS if "joystick" in units and name in units["joystick"].variables
-    ]
-    sources = {_key(port.name): port for port in readable}
-    targets = {_key(name): Port("bicycle", name) for name in bicycle.names("input")}
-    hands = {_key(name): value for name, value in _HANDS.items()}
+        if not hasattr(self.source, "reset"):
+            self._attributes.clear()
+            self._attributes.update(copy.deepcopy(self._first_state))
+        super().renew()
 
-    connections, held, lines = dict[Port, Port](), dict[str, Value](), []
-    for name in inputs:
-        wanted = str(connect.get(name, name))
-        if source := sources.get(_key(wanted)):
-            connections[Port("controller", name)] = source
-        elif _key(wanted) in hands or (name in connect and _is_number(wanted)):
-            held[name] = hands.get(_key(wanted), wanted)
-            lines.append(f"controller.{name} is held at {held[name]}")
-        else:
-            raise SingletrackError(
-                f"the controller's input {name} is not connected: the bicycle has no output {wanted}"
-                f"{suggestion(wanted, (port.name for port in readable)) or '.'} Map it with --connect {name}=OUTPUT"
-            )
-    driven = {_key(connect.get(name, name)) for name in outputs}
-    for name in outputs:
-        wanted = connect.get(name, name)
-        if (target := targets.get(_key(wanted))) and target not in connections:
-            connections[target] = Port("controller", name)
-        elif target:
-            raise SingletrackError(f"two of the controller's outputs drive {target.name}")
-        elif (
-            hint := suggestion(wanted, (p.name for key, p in targets.items() if key not in driven), 0.85)
-        ) or name in connect:
-            raise SingletrackError(
-                f"the controller's output {name} is not connected: the bicycle has no input {wanted}{hint}"
-            )
-        else:
-            lines.append(f"controller.{name} is only recorded")
-    if not any(target.component == "bicycle" for target in connections):
-        raise SingletrackError(
-            f"none of the controller's outputs ({', '.join(outputs)}) drives the bicycle; "
-            "map one with --connect OUTPUT=INPUT"
-        )
-    check_units(units, connections)
-    log.info(
-        "Wiring:\n  %s", "\n  ".join([*(f"{source} -> {target}" for target, source in connections.items()), *lines])
-    )
-    return connections, held
-
-
-def check_units(units: Mapping[str, Unit], connections: Mapping[Port, Port]) -> None:
-    for target, source in connections.items():
-        one, other = units[source.component], units[target.component]
-        if not same_unit(one, source.name, other, target.name):
-            raise SingletrackError(
-                f"the units differ: {source} is in {one.variables[source.name].unit}, "
-                f"but {target} is in {other.variables[target.name].unit}"
-            )
-
-
-def _key(name: str) -> str:
-    return name.replace(".", "_")
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
+    def close(self) -> None:
+        """The settings of one ride do not stay on the user's object."""
+        for key in self.names("parameter"):
+            self._attributes.pop(key, None)
+        self._attributes.update(self._as_given)

@@ -1,27 +1,29 @@
-"""An FMU unpacked, described and loaded by fmpy, ready for any number of instances."""
+"""An FMU unpacked, described and loaded, ready for any number of instances."""
 
 import atexit
-import contextlib
+import ctypes
 import functools
 import math
 import shutil
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Collection
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import fmpy
-from fmpy import fmi2
 
 from singletrack.fmu.packaging import native
-from singletrack.fmu.packaging.description import TYPE_NAMES
 from singletrack.model.errors import SingletrackError
-from singletrack.model.symbolic.variables import Role, Variable
+from singletrack.model.symbolic.variables import Role, Value, Variable
+from singletrack.ssp.routes import BASE_UNITS, defined_unit
 
 MOST_UNPACKED_BYTES = 4_000_000_000
-_KINDS = {name: kind for kind, name in TYPE_NAMES.items()} | {"Enumeration": int}
+_KINDS: dict[str, type] = {"Real": float, "Float32": float, "Float64": float, "Boolean": bool, "String": str}
+"""Every other scalar type is a whole number."""
 _ROLES: dict[str, Role] = {"parameter": "parameter", "input": "input", "output": "output"}
 
 
@@ -29,25 +31,85 @@ class Library:
     def __init__(self, folder: Path, archive: Path) -> None:
         """`archive` is what errors name."""
         self.folder, self.description = folder, _read_description(archive, folder)
-        self.variables = _variables(self.description)
-        self.references = {given.name: given.valueReference for given in self.description.modelVariables}
+        self.version = int(self.description.fmiVersion[0])
         self.in_python = "PythonFMU" in (self.description.generationTool or "")
-        identifier = self.description.coSimulation.modelIdentifier
+        self.declared = {given.name: given for given in self.description.modelVariables}
+        """fmpy's record of each variable."""
+        self.variables, self.left_out = dict[str, Variable](), dict[str, Variable]()
+        for name, given in self.declared.items():
+            if what := _not_scalar(given):
+                self.left_out[name] = Variable(name, _ROLES.get(given.causality, "local"), "", what)
+            else:
+                self.variables[name] = _variable(given, archive)
+        self.inputs = [name for name, variable in self.variables.items() if variable.role == "input"]
+        self.units = {
+            unit.name: defined_unit(
+                unit.name, {key: getattr(base, key) for key in BASE_UNITS}, base.factor, base.offset
+            )
+            for unit in self.description.unitDefinitions
+            if (base := unit.baseUnit)
+        }
+        self.binary = self._load(archive)
+
+    def _load(self, archive: Path) -> ctypes.CDLL:
+        """Not through fmpy, which changes the working folder of every thread while it loads."""
+        platform = fmpy.platform if self.version == 2 else fmpy.platform_tuple
+        name = self.description.coSimulation.modelIdentifier + fmpy.sharedLibraryExtension
+        folders = [self.folder / "binaries" / folder for folder in (fmpy.platform_tuple, fmpy.platform)]
+        file = next((folder / name for folder in folders if (folder / name).is_file()), None)
+        if file is None:
+            raise SingletrackError(f"{archive} has no binary that runs on {platform}")
         try:
-            with contextlib.chdir(Path.cwd()):  # fmpy does not change back if the loading fails
-                self.slave = fmi2.FMU2Slave(
-                    guid=self.description.guid, unzipDirectory=str(folder), modelIdentifier=identifier
-                )
-        except Exception as error:  # fmpy raises no narrower one
-            raise SingletrackError(f"{archive} has no binary that runs on {fmpy.platform}: {error}") from None
+            binary = ctypes.CDLL(str(file))
+        except OSError as error:
+            raise SingletrackError(f"{archive} has no binary that runs on {platform}: {error}") from None
         if self.in_python:  # left to the library's own destructor, this reads freed memory when the process ends
-            atexit.register(getattr(self.slave.dll, "finalizePythonInterpreter", lambda: None))
+            atexit.register(getattr(binary, "finalizePythonInterpreter", lambda: None))
+        return binary
+
+    def unload(self) -> None:
+        if not self.in_python:  # which would take the interpreter with it
+            fmpy.freeLibrary(self.binary._handle)
+
+    @functools.cached_property
+    def settings(self) -> dict[str, Variable]:
+        """FMI lets a host give a start value to more than parameters and inputs: to a state, for one."""
+        return {
+            name: replace(variable, role="parameter") if self._takes_start(variable) else variable
+            for name, variable in self.variables.items()
+        }
+
+    def _takes_start(self, variable: Variable) -> bool:
+        given = self.declared[variable.name]
+        fixed = given.variability == "constant" or given.causality == "structuralParameter"
+        return not variable.settable and not fixed and given.initial in ("exact", "approx")
+
+    @functools.cached_property
+    def _initial_unknowns(self) -> dict[str, Any]:
+        return {unknown.variable.name: unknown.dependencies for unknown in self.description.initialUnknowns}
+
+    def needs_at_start(self, name: str) -> Collection[str] | None:
+        if name not in self._initial_unknowns:
+            return () if self.declared[name].initial == "exact" else None
+        needs = self._initial_unknowns[name]
+        return None if needs is None else [variable.name for variable in needs]
+
+    @property
+    def own_step(self) -> float | None:
+        interface, experiment = self.description.coSimulation, self.description.defaultExperiment
+        if interface.canHandleVariableCommunicationStepSize:
+            return None
+        return float(interface.fixedInternalStepSize or (experiment and experiment.stepSize) or 0) or None
+
+
+def built_in(unit: native.NativeUnit) -> Library:
+    """Loaded once for the whole process: that takes longer than a short ride."""
+    return _built_in(unit, unit.digest)
 
 
 @functools.cache
-def built_in(name: str) -> Library:
-    """Loaded once for the whole process: that takes longer than a short ride."""
-    folder = native.runnable({"bicycle": native.BICYCLE, "rider": native.RIDER}[name])
+def _built_in(unit: native.NativeUnit, _digest: str) -> Library:
+    folder = native.runnable(unit)
     return Library(folder, folder)
 
 
@@ -68,15 +130,28 @@ def unpack(archive: Path, cleanup: ExitStack) -> Path:
     return folder
 
 
-def _variables(description: Any) -> dict[str, Variable]:
-    def variable(given: Any) -> Variable:
-        kind, declared = _KINDS[given.type], given.declaredType
-        start = given.start in ("true", "1") if kind is bool else kind(given.start or kind())
-        unit = given.unit or (declared and declared.unit) or ""
-        limits = float(given.min or -math.inf), float(given.max or math.inf)
-        return Variable(given.name, _ROLES.get(given.causality, "local"), unit, "", start, *limits)
+def _not_scalar(given: Any) -> str:
+    if given.dimensions:
+        return "an array"
+    if given.type == "Clock" or given.clocks:
+        return "a clock, or a clocked variable"
+    return "binary data" if given.type == "Binary" else ""
 
-    return {given.name: variable(given) for given in description.modelVariables}
+
+def _variable(given: Any, archive: Path) -> Variable:
+    def stated(attribute: str) -> Any:
+        """By the variable, or else by its declared type."""
+        return getattr(given, attribute) or getattr(given.declaredType, attribute, None)
+
+    kind = _KINDS.get(given.type, int)
+    try:
+        start: Value = given.start in ("true", "1") if kind is bool else kind(given.start or kind())
+        limits = float(stated("min") or -math.inf), float(stated("max") or math.inf)
+    except ValueError as error:
+        raise SingletrackError(f"{archive}: the variable {given.name} is not valid: {error}") from None
+    role = _ROLES.get(given.causality, "local")
+    tunable = given.variability == "tunable"
+    return Variable(given.name, role, stated("unit") or "", given.description or "", start, *limits, tunable=tunable)
 
 
 def _read_description(archive: Path, folder: Path) -> Any:
@@ -84,9 +159,9 @@ def _read_description(archive: Path, folder: Path) -> Any:
         description = fmpy.read_model_description(folder, validate=False)
     except Exception as error:  # fmpy raises no narrower one
         raise SingletrackError(f"{archive} has no readable modelDescription.xml: {error}") from None
-    if description.fmiVersion != "2.0" or not description.coSimulation:
+    if not description.fmiVersion.startswith(("2.", "3.")) or not description.coSimulation:
         kind = "co-simulation" if description.coSimulation else "model-exchange"
         raise SingletrackError(
-            f"{archive} is an FMI {description.fmiVersion} {kind} FMU; FMI 2.0 co-simulation is needed"
+            f"{archive} is an FMI {description.fmiVersion} {kind} FMU; FMI 2.0 or 3.0 co-simulation is needed"
         )
     return description

@@ -75,14 +75,14 @@ def test_other_names_are_mapped_and_never_left_at_zero(controller, command, refu
     assert "did you mean pedal_torque" in refused("simulate --controller mine.py")
 
 
-def test_a_unit_that_differs_is_an_error(controller, command, refused):
+def test_units_are_converted_or_refused(controller, command, refused):
+    in_radians = simulate(controller="mine.py", values=KICK, duration=2)
     controller(('["frame_roll", "frame.roll_rate"]', '{"frame_roll": "deg", "frame.roll_rate": "rad/s"}'))
-    assert "bicycle.frame.roll is in rad, but controller.frame_roll is in deg" in refused(
-        "simulate --controller mine.py"
-    )
+    in_degrees = simulate(controller="mine.py", values=KICK | {"controller.gain": np.radians(40)}, duration=2)
+    assert in_degrees["frame.roll"] == pytest.approx(in_radians["frame.roll"], abs=1e-9)
     controller(('["steer_torque", "calls"]', '{"steer_torque": "Nm", "calls": ""}'))
     assert command("simulate --controller mine.py --duration 0")[0] == 0
-    assert "the units differ" in refused("simulate --controller mine.py --connect frame_roll=speed")
+    assert "m/s cannot be converted to rad" in refused("simulate --controller mine.py --connect frame_roll=speed")
 
 
 @pytest.mark.parametrize("packed", [False, True])
