@@ -147,7 +147,7 @@ def _closed(plant: _Plant, gains: Array, sensed: int, slots: int, delay: int) ->
     return loop
 
 
-def _dies_out(loops: Array, doublings: int) -> Array:
+def _dies_out(loops: Array, doublings: int) -> NDArray[np.bool_]:
     """By squaring, which is several times quicker than finding eigenvalues."""
     with np.errstate(over="ignore", invalid="ignore", under="ignore"):
         return np.asarray(np.abs(np.linalg.matrix_power(loops, 2**doublings)).max((-2, -1)) < 1)

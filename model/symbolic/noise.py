@@ -21,7 +21,8 @@ def normal(seed: Scalar, index: Scalar) -> Expression:
 def _normal(seed: Expression, index: Expression) -> tuple[Expression]:
     """A Feistel network of modular squares gives two uniform numbers, and Box and Muller's formula a normal one."""
     (seed_high, left), (index_high, right) = _divided(seed), _divided(index)
-    for key, more in zip(ROUND_KEYS, (0, seed_high, index_high, 0, 0, 0), strict=True):
+    overflows: tuple[Scalar, ...] = (0, seed_high, index_high, 0, 0, 0)
+    for key, more in zip(ROUND_KEYS, overflows, strict=True):
         left, right = right, _divided(left + more + let("keyed", right + key) ** 2)[1]
     return (sqrt(-2 * log((left + 0.5) / MODULUS)) * cos(2 * pi * right / MODULUS),)
 
