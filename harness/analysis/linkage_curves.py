@@ -10,6 +10,7 @@ from singletrack.harness.cosim.fmu_unit import FmuUnit
 from singletrack.harness.scenario.setups import Choices, Setup, resolve
 from singletrack.model.analysis.linear import Array, level_riding
 from singletrack.model.bicycle.layout import BODIES, LINKS
+from singletrack.model.errors import SingletrackError
 
 SPACING = 0.001
 _NUDGE = 1e-7
@@ -42,7 +43,9 @@ def linkage(**choices: Unpack[Choices]) -> Linkage:
     from scipy.integrate import cumulative_trapezoid
     from scipy.optimize import newton
 
-    setup = resolve(**choices).with_values({"shock.locked": False})
+    setup = resolve(**choices)
+    if setup.parameters["shock.locked"]:
+        raise SingletrackError("this bike's rear does not move (shock.locked is true), so it has no curves")
     number = setup.number
     # Rising at 1 m/s with no damper, every rate is a derivative by travel. The pedal only engages the freewheel.
     held = {"ideal_rolling": False, "initial.speed": 0.0, "offset.rear_travel_rate": 1.0, "pedal_torque": 1.0}

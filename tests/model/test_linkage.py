@@ -112,7 +112,7 @@ def test_a_linkage_driven_single_pivot_with_a_floating_shock(tmp_path):
         ({}, {"stay": ["B", "axle", "C", "A"]}, "-1 degrees of freedom.*stay has 3"),
         ({}, {"lower": ["A", "b"]}, "no point b, which its lower names; did you mean B"),
         ({}, {"frame": ["A", "D", "F", "S"], "rocker": ["C", "D"]}, "both eyes of the shock on frame"),
-        ({"A": [435.0, 400.0]}, {}, "pivot_x = 435.0 is outside its limits"),
+        ({"A": [435.0, 400.0]}, {}, "for millimetres, set linkage.unit"),
     ],
 )
 def test_impossible_linkages_are_refused(tmp_path, points, links, message):

@@ -1,91 +1,140 @@
 """A bike as layers of settings, of which the later wins, and the FMU's parameters that follow from them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from singletrack.fmu.packaging import native
 from singletrack.harness.files.names import checked, flattened
-from singletrack.harness.scenario.bikes import sag
+from singletrack.harness.scenario.bikes import checks, sag, sizes
+from singletrack.harness.scenario.bikes.rear import Rear, is_anew, is_drawn, is_of_linkage
+from singletrack.harness.scenario.bikes.shaping import Shape, is_placed, reshapes, sized
+from singletrack.harness.scenario.bikes.terms import TERMS, layered
 from singletrack.model.analysis.suspension import STROKES
+from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.errors import SingletrackError
-from singletrack.model.symbolic.variables import Value, Variable, parameter
-
-SAGS = [parameter(f"{unit}.sag", 0.0, "1", (0.01, 0.9), "Static share of the travel") for unit in STROKES]
+from singletrack.model.symbolic.variables import Value, Variable
 
 
 @dataclass(frozen=True)
 class Bike:
+    configuration: Configuration = field(default_factory=Configuration)
     given: Mapping[str, Value] = field(default_factory=dict)
-    """Only what some layer has set."""
-    link_names: Mapping[str, str] = field(default_factory=dict)
+    """What the layers have set: parameters, held inputs, and a designer's terms."""
+    rear: Rear = field(default_factory=Rear)
+    former: Mapping[str, Value] | None = None
+    """The parameters as they were before the first term that reshapes the bike."""
+    seated: bool = False
     parts: tuple[Path, ...] = ()
+    """The files of those in the configuration."""
     recording: tuple[Any, Path] | None = None
     """The file's `[recording]` table, unchecked, and the file."""
-
-    @property
-    def configuration(self) -> Any:
-        return None
 
     @cached_property
     def settings(self) -> dict[str, Variable]:
         """All that can be set."""
-        return {
-            variable.name: variable for variable in (*native.BICYCLE.interface.variables, *SAGS) if variable.settable
-        }
+        return _settings(self.configuration) | {variable.name: variable for variable in self.rear.settings()}
+
+    def naming(self, variables: Iterable[str]) -> "Bike":
+        """With each optional part that one of these variables belongs to."""
+        configuration = self.configuration.naming(variables)
+        return self if configuration == self.configuration else replace(self, configuration=configuration)
 
     def with_values(self, values: Mapping[str, Any], place: str = "--set", folder: Path = Path()) -> "Bike":
         """With one more layer. File names in it are relative to `folder`."""
-        layer, given = checked(flattened(values), self.settings, place), dict(self.given)
-        for unit in STROKES:
-            if f"{unit}.stiffness" in layer:
-                if f"{unit}.sag" in layer:
-                    raise SingletrackError(f"{place}: give {unit}.sag or {unit}.stiffness, not both")
-                given.pop(f"{unit}.sag", None)
+        if not (flat := _with_sizes_named(flattened(values))):
+            return self
+        drawn = {name: flat.pop(name) for name in list(flat) if is_drawn(name)}
+        bike = replace(self, rear=self.rear.redrawn(drawn, place)) if drawn else self
+        bike = bike.naming(flat)
+        layer = checked(flat, bike.settings, place)
         if file := layer.get("terrain.file"):
             layer["terrain.file"] = str((folder / str(file)).absolute())
-        return replace(self, given=given | layer)
+        if drawn:
+            layer = bike.rear.agreed_with(layer, drawn, place)
+
+        given, former, rear = self.given, self.former, bike.rear
+        if former is None and (rear.from_bracket or any(map(reshapes, layer))):
+            given, former = {name: value for name, value in given.items() if not is_placed(name)}, self.unsprung
+            rear = replace(rear, inherited=not is_anew(drawn))
+        given = layered(given, layer, place)
+        if is_anew(drawn):
+            given = {name: value for name, value in given.items() if not is_of_linkage(name)}
+        bike = replace(bike, given=given, former=former, rear=rear)
+        try:
+            checks.check_layer(layer, self.unsprung, bike.unsprung, reshaped=former is not None)
+        except SingletrackError as error:
+            raise SingletrackError(f"{place}: {error}") from None
+        return bike
 
     def sprung(self) -> "Bike":
         """With its sags turned into springs, which later layers then keep."""
-        given = {name: value for name, value in self.given.items() if not name.endswith(".sag")}
-        return replace(self, given=given | self._springs)
+        return replace(self, given=layered(self.given, self._springs, "")) if self._springs else self
 
     def __getitem__(self, name: str) -> Any:
         """A parameter, without the search for a sag's spring."""
-        return self._unsprung[name]
+        return self.unsprung[name]
 
     @cached_property
     def parameters(self) -> dict[str, Value]:
         """All of the FMU's, and the inputs and offsets that were given."""
-        return self._unsprung | self._springs
+        return self.unsprung | self._springs
+
+    @cached_property
+    def shape(self) -> Shape | None:
+        return (
+            None
+            if self.former is None
+            else Shape(_defaults(self.configuration) | dict(self.former), self.given, self.seated)
+        )
 
     def stored(self) -> dict[str, Any]:
         """The table of a bike file that gives this very bike."""
-        return dict(self.parameters)
+        words = {name: self.settings[name].choices for name in self.parameters}
+        return {name: words[name][int(value)] if words[name] else value for name, value in self.parameters.items()}
 
     def explained(self, error: SingletrackError) -> SingletrackError:
         """A refusal of the FMU's, with the links called as the user calls them."""
-        message = str(error)
-        for link, name in self.link_names.items():
-            message = message.replace(f"its {link} ", f"its {name} ").replace(f"'s {link} ", f"'s {name} ")
-        return SingletrackError(message)
+        names = self.rear.link_names()
+        return SingletrackError(
+            re.sub(r"(its|'s) (\w+) ", lambda found: f"{found[1]} {names.get(found[2], found[2])} ", str(error))
+        )
 
     @cached_property
-    def _unsprung(self) -> dict[str, Value]:
-        defaults = {
-            variable.name: variable.start
-            for variable in native.BICYCLE.interface.variables
-            if variable.role == "parameter" and not variable.after_settling
-        }
-        return defaults | {name: value for name, value in self.given.items() if not name.endswith(".sag")}
+    def unsprung(self) -> dict[str, Value]:
+        own = sized(self.given) | {name: value for name, value in self.given.items() if name not in TERMS}
+        values = dict(_defaults(self.configuration))
+        if self.shape:
+            values |= {name: self.shape.former[name] for name in values if is_placed(name)} | self.shape.parameters()
+        return values | self.rear.parameters(self.shape, values | own | dict(self.given)) | own
 
     @cached_property
     def _springs(self) -> dict[str, float]:
         sags = {unit: float(self.given[f"{unit}.sag"]) for unit in STROKES if f"{unit}.sag" in self.given}
         try:
-            return sag.springs(self._unsprung, sags) if sags else {}
+            return sag.springs(self.configuration, self.unsprung, sags) if sags else {}
         except SingletrackError as error:
             raise self.explained(error) from None
+
+
+@cache
+def _settings(configuration: Configuration) -> dict[str, Variable]:
+    variables = (*native.bicycle(configuration).interface.variables, *(term.variable for term in TERMS.values()))
+    return {variable.name: variable for variable in variables if variable.settable}
+
+
+@cache
+def _defaults(configuration: Configuration) -> dict[str, Value]:
+    variables = native.bicycle(configuration).interface.variables
+    return {v.name: v.start for v in variables if v.role == "parameter" and not v.after_settling}
+
+
+def _with_sizes_named(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A wheel's radius may be given as a size."""
+    return {
+        re.sub(r"(?i)(?<=_wheel\.)radius$", "size", name) if sizes.is_size(value) else name: value
+        for name, value in values.items()
+    }

@@ -1,0 +1,197 @@
+"""Bikes in a designer's terms, and the layers of settings."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tomli_w
+from support import published, ride
+
+from singletrack.harness import SingletrackError, linkage, stability
+from singletrack.harness.scenario.bikes import read_bike
+
+HORST = """
+[chart]
+head_angle = "64.5 deg"
+reach = "475 mm"
+stack = "630 mm"
+chainstay = "440 mm"
+bb_drop = "30 mm"
+fork_offset = "44 mm"
+
+[person]
+height = "1.78 m"
+mass = "74 kg"
+
+[linkage]
+origin = "bottom_bracket"
+unit = "mm"
+shock = ["mount", "nose"]
+points = {main = [-5, 61], horst = [-380, 17], tail = [-80, 272], pivot = [28, 258], nose = [80, 300], mount = [57, 95]}
+
+[linkage.links]
+frame = ["main", "pivot", "mount"]
+chainstay = ["main", "horst"]
+seatstay = ["horst", "axle", "tail"]
+rocker = ["tail", "pivot", "nose"]
+
+[shock]
+size = "205x60"
+sag = 0.3
+"""
+BODIES = ("frame", "torso", "handlebar", "fork", "swingarm")
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(text, name="bike.toml"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+def parameters(bike, **values):
+    return read_bike(bike).with_values(values).parameters
+
+
+def place(p, name):
+    return complex(p[f"{name}_x"], p[f"{name}_z"])
+
+
+def total_mass(p):
+    return sum(value for name, value in p.items() if name.endswith(".mass"))
+
+
+def test_a_chart_gives_the_closed_form_and_rides(written):
+    bike, random = written(HORST), np.random.default_rng(0)
+    for _ in range(20):
+        low, high = (1.08, 0.40, 0.58, 0.42, 0.0, 0.03, 0.33), (1.25, 0.52, 0.68, 0.46, 0.06, 0.06, 0.39)
+        angle, reach, stack, stay, drop, offset, radius = random.uniform(low, high)
+        chart = dict(head_angle=angle, reach=reach, stack=stack, chainstay=stay, bb_drop=drop, fork_offset=offset)  # noqa: C408
+        p = parameters(bike, chart=chart, rear_wheel={"radius": radius}, front_wheel={"radius": radius})
+        front_centre = reach + (stack - drop) / math.tan(angle) + offset / math.sin(angle)
+        assert p["geometry.wheelbase"] == pytest.approx(math.sqrt(stay**2 - drop**2) + front_centre, abs=1e-12)
+        assert p["geometry.trail"] == pytest.approx((radius * math.cos(angle) - offset) / math.sin(angle), abs=1e-12)
+        assert place(p, "swingarm.pivot") - place(p, "drivetrain.bottom_bracket") == pytest.approx(-0.005 + 0.061j)
+    r = ride(1, {"initial.speed": 8}, bike=bike)
+    assert not r["fallen"].any() and r["shock.stroke"][0] == pytest.approx(0.018, rel=0.05)
+
+
+@pytest.mark.parametrize("bike", ["trail", "enduro", "emtb"])
+def test_one_entry_moves_all_that_hangs_on_it(bike):
+    plain = parameters(bike)
+    chart = read_bike(bike).with_values(
+        {"chart.bb_drop": plain["rear_wheel.radius"] - plain["drivetrain.bottom_bracket_z"]}
+    )
+    assert chart.parameters == pytest.approx(plain, abs=1e-12)
+    slack = parameters(bike, chart={"head_angle": "61 deg"})
+    assert slack["geometry.wheelbase"] > plain["geometry.wheelbase"] + 0.03
+    assert total_mass(slack) == pytest.approx(total_mass(plain))
+
+    def on_the_fork(p):
+        hub = complex(p["geometry.wheelbase"], p["front_wheel.radius"])
+        return (place(p, "fork.com") - hub) * np.exp(-1j * p["geometry.steer_axis_tilt"])
+
+    assert on_the_fork(slack) == pytest.approx(on_the_fork(plain))
+
+
+def test_a_smaller_rear_wheel_tilts_the_bike(written):
+    bike = written(HORST)
+    level, mullet = parameters(bike), parameters(bike, rear_wheel={"radius": 0.35})
+    assert mullet == pytest.approx(
+        parameters(written(HORST + "[rear_wheel]\nradius = 0.35", "mullet.toml"))
+        | {"shock.stiffness": level["shock.stiffness"]}
+    )
+    for before, after in (
+        (level, mullet),
+        (parameters("enduro"), parameters("enduro", rear_wheel={"size": "27.5x2.4"})),
+    ):
+        lowered = before["rear_wheel.radius"] - after["rear_wheel.radius"]
+        tilt = after["geometry.steer_axis_tilt"] - before["geometry.steer_axis_tilt"]
+        assert tilt == pytest.approx(math.asin(lowered / before["geometry.wheelbase"]))
+        for name in ("swingarm.pivot", "linkage.lower_joint", "shock.frame", "drivetrain.bottom_bracket"):
+            old, new = (place(p, name) - 1j * p["rear_wheel.radius"] for p in (before, after))
+            assert new == pytest.approx(old * np.exp(1j * tilt))
+
+
+def test_the_person_weighs_what_was_said():
+    measured, ours = parameters("city"), parameters("city", person={"height": 1.83, "mass": 72})
+    assert total_mass(ours) == pytest.approx(total_mass(measured))
+    assert total_mass(parameters("road")) == pytest.approx(80)
+
+
+def test_sizes_and_teeth():
+    for size, radius in (("29x2.4", 0.37196), ("700x28C", 0.339), ("650b × 47", 0.339), ("57-559", 0.3365)):
+        assert parameters("trail", front_wheel={"radius": size})["front_wheel.radius"] == pytest.approx(radius)
+    p = parameters("trail", drivetrain={"chainring_teeth": 32, "sprocket_teeth": 16}, shock={"size": "7.5x2"})
+    assert (p["drivetrain.chainring_radius"], p["drivetrain.sprocket_radius"], p["shock.max_stroke"]) == pytest.approx(
+        (0.06468, 0.03234, 0.0508), abs=1e-5
+    )
+
+
+def test_a_sag_is_solved_for_the_file_and_then_kept():
+    springs = {name: parameters("enduro")[name] for name in ("fork.stiffness", "shock.stiffness")}
+    assert springs.items() <= parameters("enduro", torso={"mass": 80}).items()
+    refitted = parameters("enduro", torso={"mass": 80}, shock={"sag": 0.28})
+    assert refitted["shock.stiffness"] > 1.3 * springs["shock.stiffness"]
+    assert refitted["fork.stiffness"] == springs["fork.stiffness"]
+
+
+def test_a_point_can_be_set_alone(written):
+    p, moved = parameters(written(HORST)), parameters(written(HORST), **{"linkage.points.main.z": "7.1 cm"})
+    assert {name for name in p if p[name] != moved[name]} == {"swingarm.pivot_z"}
+    assert moved["swingarm.pivot_z"] - p["swingarm.pivot_z"] == pytest.approx(0.01)
+
+
+def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
+    given = {"geometry.wheelbase": 1.23, "rear_wheel.radius": 0.35, "torso.mass": 52.0, "frame.mass": 38.0}
+    assert parameters(written(tomli_w.dumps(given))) == parameters("trail") | given
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("geometry.wheelbase = 1.4", "leaves fork.com_x and handlebar.com_x behind"),
+        ("chart.head_angle = 64.5", "outside its limits, 0.8 to 1.6 rad"),
+        ('base = "road"\nchart.wheelbase = "1020 mm"', "the other entries give 992 mm"),
+        ("chart.mass = 9", "leaves too little for the frame"),
+        ('rear_wheel.size = "29"', "no wheel size"),
+        ("drivetrain = {chainring_teeth = 30, chainring_radius = 0.06}", "not both"),
+        (HORST.replace('unit = "mm"', ""), 'set linkage.unit = "mm"'),
+        (HORST.replace('origin = "bottom_bracket"', ""), 'set linkage.origin = "bottom_bracket"'),
+        (HORST.replace("{main", "{axle = [-420, 30], main"), "the linkage's axle makes it 421 mm"),
+        (HORST.replace("205x60", "230x60"), "has its eyes 206 mm apart"),
+    ],
+)
+def test_what_cannot_be_is_refused(written, text, message):
+    with pytest.raises(SingletrackError, match=message):
+        read_bike(written(text))
+
+
+def test_a_locked_rear_has_no_curves():
+    with pytest.raises(SingletrackError, match="does not move"):
+        linkage(bike="city")
+
+
+RIDER = "mB = 70\nxB = 0.3\nyB = 3e-08\nzB = -1.0+/-0.1, -1.2+/-0.1\n"
+RIDER += "IBxx = 8\nIByy = 8,2\nIBzz = 2\nIBxz = (-7.2+/-0.08)e-02"
+
+
+@pytest.mark.parametrize(("bike", "own_mass"), [("trail", 14.6), ("road", 8.0), ("city", 18.21)])
+def test_a_rider_file_counts_the_legs_once(written, bike, own_mass):
+    p = read_bike(bike, written(RIDER, "rider.txt")).parameters
+    assert total_mass(p) == pytest.approx(70 + own_mass)
+    assert (p["torso.com_z"], p["torso.Iyy"], p["torso.Ixz"]) == pytest.approx((1.1, 8.2, 0.072))
+
+
+def test_a_nested_yaml_file(written):
+    benchmark = published("whipple_benchmark")
+    values = "".join(f"  {key}: {value}\n" for key, value in benchmark["parameters"].items())
+    bike = written(
+        f"parameterization: benchmark\nrider: true\ndescription: |\n  two\n  lines\nvalues:\n{values}", "b.yml"
+    )
+    assert stability(range(3, 8), bike=bike).self_stable == [pytest.approx((4.292, 6.024), abs=1e-3)]
+    with pytest.raises(SingletrackError, match="has its rider already"):
+        read_bike(bike, Path(written(RIDER, "rider.txt")))
