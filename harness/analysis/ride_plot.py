@@ -28,8 +28,10 @@ _PANELS = {
     "Travel (mm)": (1e3, {"rear": "rear_wheel.travel", "front": "fork.travel"}),
     "Normal force (N)": (1.0, {"rear": "rear_wheel.normal_force", "front": "front_wheel.normal_force"}),
 }
-_MAP_SHAPE = 1.45
-"""The map's height over its width."""
+_MAP_SHAPES = (0.5, 1.45)
+"""The least and the most of the map's height over its width."""
+_CONTOURED = 2.0
+"""On less relief than this, in metres, contours would only trace the roughness."""
 _MAP_NODES = 400
 _EARTH = LinearSegmentedColormap.from_list("earth", ["#b5c99a", "#e9e2c6", "#d8c3a5"])
 
@@ -42,6 +44,8 @@ def ride_figure(result: "Result") -> Figure:
     route = read_path(path)[1][:, :2] @ [1, 1j] if (path := getattr(result, "path", None)) else track[:0]
     if np.ptp(elevation := ground.height(track.real, track.imag)) > 0:
         ride["elevation"] = elevation
+    if "rider.target_speed" in ride:  # there is none before the rider's first step
+        ride["rider.target_speed"] = np.append(np.nan, ride["rider.target_speed"][1:])
     if not route.size:
         ride.pop("rider.path.error", None)
     along = np.append(0, np.cumsum(np.abs(np.diff(track)))) if route.size else ride["time"]
@@ -70,7 +74,7 @@ def _draw_map(axes: Any, ground: Ground, route: Any, track: Any, fell: bool) -> 
     if np.ptp(heights) > 0:
         shaded = LightSource(315, 50).shade(heights, _EARTH, blend_mode="soft", dx=x[1] - x[0], dy=y[0] - y[1])
         axes.imshow(shaded, extent=(x[0], x[-1], y[0], y[-1]), origin="lower")
-    if np.ptp(heights) > 0.5:  # on less, contours would only trace the roughness
+    if np.ptp(heights) > _CONTOURED:
         axes.clabel(axes.contour(x, y, heights, 10, colors="#7a6a53", linewidths=0.4), fontsize=7, fmt="%g")
     if route.size:
         axes.plot(route.real, route.imag, color="#495057", linewidth=4, alpha=0.35, label="route")
@@ -84,6 +88,8 @@ def _draw_map(axes: Any, ground: Ground, route: Any, track: Any, fell: bool) -> 
 def _around(points: Any) -> tuple[Array, Array]:
     """The coordinates of a grid of the map's shape that holds the points with a margin."""
     low, high = (np.array([extreme(points.real), extreme(points.imag)]) for extreme in (np.min, np.max))
-    half = np.array([1, _MAP_SHAPE]) * (0.55 * np.max((high - low) / [1, _MAP_SHAPE]) + 2)
+    width, height = 1.1 * (high - low) + 4
+    shape = float(np.clip(height / width, *_MAP_SHAPES))
+    half = np.array([1, shape]) * max(width, height / shape) / 2
     first, last = (low + high) / 2 - half, (low + high) / 2 + half
-    return np.linspace(first[0], last[0], _MAP_NODES), np.linspace(first[1], last[1], round(_MAP_NODES * _MAP_SHAPE))
+    return np.linspace(first[0], last[0], _MAP_NODES), np.linspace(first[1], last[1], round(_MAP_NODES * shape))
