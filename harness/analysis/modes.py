@@ -7,7 +7,6 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from singletrack.harness.analysis.steady_riding import checked_speed, level_rig
-from singletrack.harness.analysis.steady_riding import state_space as state_space
 from singletrack.harness.scenario.options import Choices
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.analysis.linear import Array, about_straight, steering_model

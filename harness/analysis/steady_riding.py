@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Unpack
 
-from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.fmu.packaging import native
+from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.files.names import checked, seconds
 from singletrack.harness.scenario.options import Choices
 from singletrack.harness.scenario.scenario import Scenario, resolve
@@ -54,12 +55,12 @@ def state_space(
 
 
 @contextmanager
-def level_rig(scenario: Scenario, changes: Mapping[str, Value] | None = None) -> Iterator[FmuUnit]:
+def level_rig(scenario: Scenario, changes: Mapping[str, Value] | None = None) -> Iterator[FmuComponent]:
     """The scenario's bicycle, held at its start on level ground of the same friction."""
     if scenario.options.get("terrain") and changes is None:
         log.info("The analysis is on level ground; of the terrain, only its friction counts.")
     level = level_riding(scenario.parameters) | {"terrain.friction": scenario.parameters["terrain.friction"]}
-    with FmuUnit("bicycle") as rig:
+    with FmuComponent(native.bicycle(scenario.configuration)) as rig:
         try:
             rig.initialise({**level, **(changes or {})})
             rig.get(["speed"])  # which makes it check the parameters
@@ -68,7 +69,7 @@ def level_rig(scenario: Scenario, changes: Mapping[str, Value] | None = None) ->
         yield rig
 
 
-def checked_speed(rig: FmuUnit, speed: object) -> float:
+def checked_speed(rig: FmuComponent, speed: object) -> float:
     return float(checked({"initial.speed": speed}, rig.variables, "the speed")["initial.speed"])
 
 

@@ -10,6 +10,7 @@ from singletrack.model.bicycle.rigid_body import Reaction, RigidBody
 from singletrack.model.mechanics.multibody import Body, hinge
 from singletrack.model.mechanics.springs import linear_damper, stops
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
+from singletrack.model.symbolic.procedure import smaller
 from singletrack.model.symbolic.records import (
     Freedom,
     Input,
@@ -21,11 +22,20 @@ if TYPE_CHECKING:
     from singletrack.model.bicycle.bicycle import Bicycle
     from singletrack.model.bicycle.motion import Motion
 
+BUMPER_TRAVEL = 0.05
+"""In rad. Beyond it the stop's rubber is squeezed flat, and the fork meets the frame."""
+METAL_STIFFNESS = 1e5
+"""Of that meeting, in N·m/rad: an estimate that holds a crash within a few degrees."""
+METAL_RATIO = 200.0
+"""A stop that is set softer than usual has a softer end too, so that a stiffness of 0 is no stop at all."""
+
 
 class Steering(Part):
     damping = Parameter(0.3, "N.m.s/rad", (0.0, 1e3), "Steering damper, or the rider's arms", tunable=True)
     stop_angle = Parameter(1.3, "rad", (0.05, math.pi), "Where the steering meets its stop")
-    stop_stiffness = Parameter(500.0, "N.m/rad", (0.0, 1e6), "Stiffness of the stop; 0 is no stop")
+    stop_stiffness = Parameter(
+        500.0, "N.m/rad", (0.0, 1e6), "Of the stop's first 0.05 rad, after which it is hard; 0 is no stop"
+    )
     torque = Input("N.m", (-1e3, 1e3), "Between frame and handlebar, to the left", name="steer_torque")
     steer = Freedom("rad", "The steer angle", name="steer")
 
@@ -53,8 +63,10 @@ class Steering(Part):
         return bicycle.attach(self.handlebar, parent, hinge(self.headset, STEER_AXIS, self.steer))
 
     def act(self, bicycle: "Bicycle") -> None:
-        stop = stops(*self.steer, -self.stop_angle, self.stop_angle, self.stop_stiffness)
-        resistance = stop.plus(linear_damper(self.steer.rate, self.damping))
+        bumper = stops(*self.steer, -self.stop_angle, self.stop_angle, self.stop_stiffness)
+        end = self.stop_angle + BUMPER_TRAVEL
+        metal = stops(*self.steer, -end, end, smaller(self.stop_stiffness * METAL_RATIO, METAL_STIFFNESS))
+        resistance = bumper.plus(metal).plus(linear_damper(self.steer.rate, self.damping))
         bicycle.resist(self.handlebar.body, resistance, mobility=1 / self.inertia(bicycle))
         bicycle.drive(self.handlebar.body, self.torque)
 

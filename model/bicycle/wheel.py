@@ -1,11 +1,14 @@
 """A wheel on its axle, and what the ground does to it."""
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from sympy import Abs, atan2, diag, zeros
 
+from singletrack.model.bicycle.geometry import INITIAL
 from singletrack.model.bicycle.rigid_body import MEASUREMENT_SLACK, Reaction, Solid
 from singletrack.model.contact.contact import GUESS_RECOVERY, Contact
+from singletrack.model.contact.radial import deflection_under
 from singletrack.model.contact.tyre import CRAWL, Tyre, TyreForce
 from singletrack.model.contact.wheel_parameters import IDEAL, WheelParameters
 from singletrack.model.mechanics.multibody import Body, Mass, axle
@@ -15,16 +18,18 @@ from singletrack.model.mechanics.vectors import (
     point,
     vector,
 )
-from singletrack.model.symbolic.algebra import Condition, Scalar
+from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import assign, choose, larger, let, mutable, refuse_if, when
 from singletrack.model.symbolic.records import (
     RATE_SCALE,
     UNWATCHED,
     Coordinate,
     Flag,
+    Memory,
     Output,
     Outputs,
     State,
+    WholeOutput,
 )
 
 if TYPE_CHECKING:
@@ -37,6 +42,8 @@ class Wheel(Solid, WheelParameters):
     spin = State(
         "rad/s", "Rate of that rotation", scale=3 * RATE_SCALE, name="{}.spin_rate",
     )  # fmt: skip
+    striking = Memory("1", "1 while the rim strikes")
+    strikes = Memory("1", "Rim strikes so far")
 
     spin_rate = Output("rad/s", "Relative to the swingarm or the fork, forward", group="motion")
     normal_force = Output("N", "Of the ground on the wheel, along the normal")
@@ -45,6 +52,8 @@ class Wheel(Solid, WheelParameters):
     contact_point = Outputs("m", "Contact point; in flight, the tyre's nearest to the ground", name="{}.contact_")
     in_contact = Flag("The wheel touches the ground")
     deflection = Output("m", "Radial deflection of the tyre")
+    rim_depth = Output("m", "How far the deflection exceeds rim_clearance, while the rim strikes")
+    rim_strikes = WholeOutput("How often the rim has struck", group="motion")
     slip_ratio = Output("1", "Positive when driving; −1 when locked")
     slip_angle = Output("rad", "Positive when the contact slides to the left")
     camber = Output("rad", "Tilt to the right, from the ground's normal")
@@ -81,7 +90,7 @@ class Wheel(Solid, WheelParameters):
 
     def roll_on_tyre(self, bicycle: "Bicycle") -> None:
         """In ideal rolling the tyre is idle, and constraints take its place."""
-        idle = TyreForce(force=ZERO, moment=ZERO, carcass_rate=zeros(2, 1), energy=0, loss=0, fastest=0)
+        idle = TyreForce(force=ZERO, moment=ZERO, carcass_rate=zeros(2, 1), energy=0, loss=0, fastest=0, rim_depth=0)
         self.tyre = tyre = TyreForce(**{name: mutable(f"tyre_{name}", value) for name, value in vars(idle).items()})
         carcass = vector(self.carcass_x, self.carcass_y)
         with when(~IDEAL):
@@ -94,6 +103,25 @@ class Wheel(Solid, WheelParameters):
         states, rates = [*carcass, self.slope_x, self.slope_y], [*tyre.carcass_rate, *self.contact.guess_rate]
         bicycle.own_rates |= dict(zip(states, rates, strict=True))
 
+    def carry(self, force: Vector) -> Expression:
+        """At the start: applies this force of the ground, and gives how much too deep the wheel stands for it."""
+        self.body.apply(self.contact.load(force, Tyre(self.contact).moment(force) * choose(IDEAL, 0, 1)))
+        return self.contact.depth - choose(IDEAL, 0, deflection_under(self, force[2]))
+
+    def states_carrying(self, force: Vector) -> dict[Scalar, Scalar]:
+        """The tyre's states at that start."""
+        carcass, idle = Tyre(self.contact).carcass_for(force), IDEAL | (INITIAL.height > 0)
+        values = [*(let("carcass", choose(idle, 0, entry)) for entry in carcass), *self.contact.slope]
+        return dict(zip((self.carcass_x, self.carcass_y, self.slope_x, self.slope_y), values, strict=True))
+
+    def observe(self, motion: "Motion") -> Sequence[Scalar]:
+        return [self.tyre.rim_depth]
+
+    def remember(self, observed: Sequence[Expression], step: Expression) -> Mapping[Expression, Scalar]:
+        (rim_depth,) = observed
+        striking = choose(rim_depth > 0, 1, 0)
+        return {self.striking: striking, self.strikes: self.strikes + larger(striking - self.striking, 0)}
+
     def report(self, motion: "Motion") -> None:
         super().report(motion)
         contact, to_world = self.contact, motion.bicycle.placement.turned_to_world
@@ -105,6 +133,7 @@ class Wheel(Solid, WheelParameters):
         self.contact_point = contact.world_point()
         self.in_contact = IDEAL | (contact.depth > 0)
         self.deflection = choose(IDEAL, 0, larger(contact.depth, 0))
+        self.rim_depth, self.rim_strikes = self.tyre.rim_depth, self.strikes
         self.slip_ratio, self.slip_angle = -contact.slip[0] / speed, atan2(contact.slip[1], speed)
         self.camber = atan2(contact.touch.camber_sine, contact.touch.camber_cosine)
         self.ground_force, self.ground_moment = to_world(load.linear), to_world(load.moment_about(self.body.position))

@@ -59,5 +59,5 @@ def tangent_contact(shape: Vector, hub: Vector, axle: Vector, guess: Vector) -> 
         assign(point, Matrix([probe[0] + shift[0], probe[1] + shift[1], ground.height + rise]))
         assign(response, inverse * ground.curvature)
         assign(slope, slope + change)
-        leave_if(change.dot(change) < SLOPE_TOLERANCE**2)
+        leave_if(change.dot(change) < SLOPE_TOLERANCE**2, converged=True)
     return slope, point, response, clearance

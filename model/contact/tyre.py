@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from sympy import Abs, Matrix, sqrt
 
 from singletrack.model.contact.contact import Contact
+from singletrack.model.contact.radial import radial
 from singletrack.model.contact.wheel_shape import TINY
-from singletrack.model.mechanics.springs import unilateral_force
+from singletrack.model.mechanics.springs import Resistance
 from singletrack.model.symbolic.algebra import Scalar, Vector
 from singletrack.model.symbolic.procedure import clamp, larger, let, smaller
 
@@ -32,6 +33,7 @@ class TyreForce:
     loss: Scalar
     fastest: Scalar
     """The highest rate of the tyre's own modes, in 1/s."""
+    rim_depth: Scalar
 
 
 class Tyre:
@@ -49,8 +51,8 @@ class Tyre:
 
     def force(self, carcass: Vector) -> TyreForce:
         contact, wheel, stiffness = self._contact, self._contact.wheel, self._stiffness
-        sinking = let("sinking", -contact.slip[2] - contact.couple.dot(contact.body.spin))
-        load = unilateral_force(contact.depth, sinking, wheel.radial_stiffness, wheel.radial_damping)
+        support, rim_depth = radial(contact)
+        load = support.force
         coupling = let("coupling", sqrt(load / REFERENCE_LOAD))
 
         drag = (contact.slip[:2, 0] + self._camber_slip) * coupling * wheel.carcass_damping
@@ -72,9 +74,10 @@ class Tyre:
             force,
             moment + contact.couple * load - contact.axle * toll,
             carcass_rate,
-            energy=wheel.radial_stiffness * contact.energy_per_stiffness + stored.dot(carcass) / 2,
-            loss=(load - wheel.radial_stiffness * larger(contact.depth, 0)) * sinking - gain + toll * self._spin,
-            fastest=self._fastest(load),
+            energy=support.energy + stored.dot(carcass) / 2,
+            loss=support.loss - gain + toll * self._spin,
+            fastest=self._fastest(support),
+            rim_depth=rim_depth,
         )
 
     def moment(self, force: Vector, grip: Scalar = 1) -> Vector:
@@ -97,12 +100,11 @@ class Tyre:
         stuck: Vector = Matrix([force[axis] / self._stiffness[axis] for axis in range(2)]) * grip / (coupling + TINY)
         return stuck * self._yielding + self._camber_slip * coupling * self._contact.wheel.carcass_damping
 
-    def _fastest(self, load: Scalar) -> Scalar:
+    def _fastest(self, support: Resistance) -> Scalar:
         wheel = self._contact.wheel
         inertias = (wheel.Iyy, wheel.Ixx)
         per_load = [k * (1 / wheel.mass + wheel.radius**2 / i) for k, i in zip(self._stiffness, inertias, strict=True)]
-        tangential = let("tangential", larger(*per_load) * load / REFERENCE_LOAD)
-        radial = wheel.radial_stiffness / wheel.mass * self._contact.hardening
-        ringing = sqrt(larger(tangential, radial))
-        damped = larger(tangential * wheel.carcass_damping / self._yielding, wheel.radial_damping / wheel.mass)
+        tangential = let("tangential", larger(*per_load) * support.force / REFERENCE_LOAD)
+        ringing = sqrt(larger(tangential, support.stiffness / wheel.mass))
+        damped = larger(tangential * wheel.carcass_damping / self._yielding, support.damping / wheel.mass)
         return larger(larger(ringing, damped), 1 / wheel.carcass_damping)

@@ -23,6 +23,8 @@ class WheelParameters(Record):
     Iyy = Parameter(0.175, "kg.m2", (1e-9, 40.0), "Moment of inertia about the axle")
     radial_stiffness = Parameter(75e3, "N/m", (1e4, 1e9), "Normal force per deflection")
     radial_damping = Parameter(100.0, "N.s/m", (0.0, 1e5), "Normal force per rate of deflection")
+    rim_clearance = Parameter(0.04, "m", (0.001, 1.0), "Deflection at which the tyre is pinched against the rim")
+    rim_stiffness = Parameter(1e6, "N/m", (0.0, 1e8), "What the rim adds to radial_stiffness from there; 0 is no rim")
     slip_stiffness = Parameter(12.0, "1", (1.0, 1e4), "Longitudinal force per load and slip ratio")
     cornering_stiffness = Parameter(10.5, "1/rad", (1.0, 1e4), "Lateral force per load and slip angle")
     camber_stiffness = Parameter(0.91, "1/rad", (0.0, 3.0), "Lateral force per load and camber")

@@ -10,8 +10,9 @@ from PIL import Image
 from scipy.linalg import expm
 from support import both_wheels, published, ride, within
 
+from singletrack.fmu.packaging import native
 from singletrack.harness import SingletrackError, simulate, stability, state_space
-from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.analysis.linear import about_straight, level_riding, steering_model
 from singletrack.model.analysis.ranges import negative_ranges
@@ -66,7 +67,7 @@ def test_select_names_what_the_model_lacks():
 
 def test_the_quick_steering_model_is_the_lateral_one():
     parameters = level_riding(resolve(values={"aero.drag": 0, **both_wheels(rolling_resistance=0)}).parameters)
-    with FmuUnit("bicycle") as rig:
+    with FmuComponent(native.BICYCLE) as rig:
         rig.initialise(parameters)
         quick, whole = steering_model(rig, 6), about_straight(rig, 6)
     assert set(whole.lateral_states) - set(quick.states) == {"lean_angle", "lean_rate"}

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from support import published, ride, within
 
-from singletrack.harness import Bicycle, SingletrackError, state_space
-from singletrack.harness.analysis.steady_riding import trim
+from singletrack.harness import Bicycle, SingletrackError, state_space, trim
 
 EVEN_DAMPERS = {
     f"{unit}.{way}_damping": rate

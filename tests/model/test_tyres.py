@@ -103,7 +103,7 @@ def test_flight_keeps_the_parabola_and_the_angular_momentum():
 
 def test_a_drop_of_a_metre_lands_on_the_end_stops():
     r = ride(2, {"initial.height": 1}, step=0.001)
-    assert 0.055 < r["shock.stroke"].max() < 0.06 and not r["fallen"].any()
+    assert 0.055 < r["shock.stroke"].max() < 0.063 and not r["fallen"].any()
     within(max(np.diff(r["energy"]).max(), 0), 1e-6, "gain of energy in a drop")
     assert r["energy"][-1] < r["energy"][0] - 900
 
@@ -219,6 +219,22 @@ def test_the_torso_follows_its_command_as_declared():
 def test_the_steering_stop_holds_the_torque():
     r = ride(0.9, {"initial.height": 10, "initial.speed": 0, "steering.damping": 5}, {"steer_torque": 20})
     assert r["steer_angle"][-1] == pytest.approx(1.3 + 20 / 500, abs=0.01)
+
+
+def test_the_steering_stop_holds_a_blow():
+    r = ride(0.5, {"initial.height": 10, "initial.speed": 0, "initial.steer_rate": 50}, {"steer_torque": 30}, 5e-4)
+    assert 1.35 < r["steer_angle"].max() < 1.3 + np.radians(7)
+
+
+@pytest.mark.parametrize("terrain", ["flat", "cobbles"])
+def test_the_rim_keeps_a_tyre_within_its_height_and_makes_no_energy(terrain):
+    values = {"initial.height": 0.35, "fork.locked": True, "shock.locked": True}
+    bare, r = (ride(0.6, values | both_wheels(rim_stiffness=k), step=5e-4, terrain=terrain) for k in (0, 1e6))
+    assert r["rear_wheel.deflection"].max() < 0.056 < bare["rear_wheel.deflection"].max()
+    assert r["rear_wheel.rim_depth"].max() > 0 == r["rear_wheel.rim_depth"][-1]
+    assert r["rear_wheel.rim_strikes"][-1] == np.count_nonzero(np.diff(np.sign(r["rear_wheel.rim_depth"])) > 0)
+    spent = np.trapezoid(r["power.loss"] - r["power.input"], r["time"])
+    within((r["energy"][0] - r["energy"][-1]) / spent - 1, 5e-3, f"work over a rim strike, {terrain}")
 
 
 @pytest.mark.parametrize("seed", [107, 1121, 1128, 1674, 1982, 3053, 4827, 5682, 9404, 11662, 23666])
