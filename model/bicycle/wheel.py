@@ -100,7 +100,7 @@ class Wheel(Solid, WheelParameters):
         bicycle.stored_energy += tyre.energy
         bicycle.power_loss += tyre.loss
         bicycle.follow(larger(tyre.fastest, GUESS_RECOVERY))
-        states, rates = [*carcass, self.slope_x, self.slope_y], [*tyre.carcass_rate, *self.contact.guess_rate]
+        states, rates = [*carcass, self.slope_x, self.slope_y], [*tyre.carcass_rate, *self.contact.guess_rate()]
         bicycle.own_rates |= dict(zip(states, rates, strict=True))
 
     def carry(self, force: Vector) -> Expression:
@@ -111,7 +111,7 @@ class Wheel(Solid, WheelParameters):
     def states_carrying(self, force: Vector) -> dict[Scalar, Scalar]:
         """The tyre's states at that start."""
         carcass, idle = Tyre(self.contact).carcass_for(force), IDEAL | (INITIAL.height > 0)
-        values = [*(let("carcass", choose(idle, 0, entry)) for entry in carcass), *self.contact.slope]
+        values = [*(let("carcass", choose(idle, 0, entry)) for entry in carcass), *self.contact.footing.slope]
         return dict(zip((self.carcass_x, self.carcass_y, self.slope_x, self.slope_y), values, strict=True))
 
     def observe(self, motion: "Motion") -> Sequence[Scalar]:

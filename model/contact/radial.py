@@ -22,8 +22,8 @@ class Radial(NamedTuple):
 
 
 def radial(contact: Contact) -> Radial:
-    wheel, depth = contact.wheel, larger(contact.depth, 0)
-    sinking = let("sinking", -contact.slip[2] - contact.couple.dot(contact.body.spin))
+    wheel, footing, depth = contact.wheel, contact.footing, larger(contact.depth, 0)
+    sinking = let("sinking", -contact.slip[2] - footing.couple.dot(contact.body.spin))
     load = mutable("load", unilateral_force(depth, sinking, wheel.radial_stiffness, wheel.radial_damping))
     elastic = mutable("elastic", wheel.radial_stiffness * depth)
     stiffness, damping = mutable("stiffness", wheel.radial_stiffness), mutable("damping", wheel.radial_damping)
@@ -31,8 +31,8 @@ def radial(contact: Contact) -> Radial:
     # On rough ground, only a force that follows from the tyre's energy is sure to make none. So the rim goes by the
     # deflection that would store that energy on a plane.
     rim_depth = mutable("rim_depth")
-    with when(contact.energy_per_stiffness > wheel.rim_clearance**2 / 2):
-        on_plane = let("on_plane", sqrt(2 * contact.energy_per_stiffness))
+    with when(footing.energy_per_stiffness > wheel.rim_clearance**2 / 2):
+        on_plane = let("on_plane", sqrt(2 * footing.energy_per_stiffness))
         assign(rim_depth, on_plane - wheel.rim_clearance)
         pressed, rim_damping = let("pressed", rim_depth * depth / on_plane), wheel.rim_stiffness * RIM_DAMPING
         assign(load, load + unilateral_force(pressed, sinking, wheel.rim_stiffness, rim_damping))
@@ -42,9 +42,9 @@ def radial(contact: Contact) -> Radial:
 
     resistance = Resistance(
         force=load,
-        energy=wheel.radial_stiffness * contact.energy_per_stiffness + wheel.rim_stiffness * rim_depth**2 / 2,
+        energy=wheel.radial_stiffness * footing.energy_per_stiffness + wheel.rim_stiffness * rim_depth**2 / 2,
         loss=(load - elastic) * sinking,
-        stiffness=stiffness * contact.hardening,
+        stiffness=stiffness * footing.hardening,
         damping=damping,
     )
     return Radial(resistance, rim_depth)

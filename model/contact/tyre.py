@@ -72,7 +72,7 @@ class Tyre:
         toll = let("toll", larger(gain, 0) * self._spin / (self._spin**2 + 1e-12))
         return TyreForce(
             force,
-            moment + contact.couple * load - contact.axle * toll,
+            moment + contact.footing.couple * load - contact.axle * toll,
             carcass_rate,
             energy=support.energy + stored.dot(carcass) / 2,
             loss=support.loss - gain + toll * self._spin,

@@ -1,6 +1,6 @@
 """A tyre as a torus of elliptical section, and the point where it meets a plane."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sympy import Matrix, sqrt
 
@@ -17,8 +17,7 @@ def normal_of(slope: Vector) -> Vector:
     return let("normal", vector(-slope[0], -slope[1], 1) * upright)
 
 
-@dataclass
-class Tangency:
+class Tangency(NamedTuple):
     """The tyre's point whose outward normal is opposite to `normal`. It has a closed form."""
 
     normal: Vector
@@ -55,8 +54,8 @@ def tangency(shape: Vector, axle: Vector, normal: Vector) -> Tangency:
     rolling_radius = let("rolling_radius", (radius - depth) * secant + depth**2 * per_section)
     sideways = let("sideways", sine * (rolling_radius - half_width**2 * per_section))
     return Tangency(
-        normal,
-        forward,
+        normal=normal,
+        forward=forward,
         left=let("left", normal.cross(forward)),
         camber_sine=sine,
         camber_cosine=cosine,
