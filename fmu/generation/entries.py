@@ -7,8 +7,10 @@ from sympy import Symbol
 
 from singletrack.fmu.generation.layout import SHORTEST_STEP, Layout, symbols
 from singletrack.model.symbolic.definition import Definition
-from singletrack.model.symbolic.procedure import Assignment, Procedure, Scalar, assign
+from singletrack.model.symbolic.differentiation import forward
+from singletrack.model.symbolic.procedure import Scalar, assign
 from singletrack.model.symbolic.pruning import pruned
+from singletrack.model.symbolic.statements import Assignment, Procedure, changed_in
 
 
 def fused(name: str, arguments: Sequence[Scalar], procedures: Sequence[Procedure]) -> Procedure:
@@ -62,9 +64,20 @@ def _preparation(definition: Definition) -> Procedure:
     return replace(definition.prepare, body=[*constants, *definition.prepare.body, *bound.body])
 
 
-def reporting(definition: Definition, layout: Layout) -> Mapping[str, Procedure]:
+def tangents(definition: Definition, layout: Layout, reports: Mapping[str, Procedure]) -> dict[str, Procedure]:
+    """For each group, what assigns its tangents. The model's own groups share one procedure, which compiles sooner."""
+    if not definition.dynamics:
+        return {}
+    varying = symbols([*layout.states, *layout.inputs])
+    of_outputs = forward(replace(definition.outputs, name="model_outputs", arguments=[]), varying)
+    assigned = changed_in(definition.outputs.body)
+    own = {variable.group for variable in layout.computed if Symbol(variable.name) in assigned}
+    return {group: of_outputs if group in own else forward(report, varying) for group, report in reports.items()}
+
+
+def reporting(definition: Definition, layout: Layout) -> dict[str, Procedure]:
     """For each group, what assigns its variables. They read the state from its slots."""
-    assigned = {statement.target for statement in definition.outputs.body if isinstance(statement, Assignment)}
+    assigned = changed_in(definition.outputs.body)
     missing = [variable.name for variable in layout.computed if Symbol(variable.name) not in assigned]
     assert not missing, f"declared but never computed: {missing}"
     reports = {}

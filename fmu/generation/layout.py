@@ -1,11 +1,12 @@
 """Where each of a model's numbers is stored in an instance's one array, `v`. `runtime/model.h` fixes the first few."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from sympy import Symbol
 
-from singletrack.fmu.codegen.printing import identifier
 from singletrack.model.symbolic.definition import HALTED, HALTING_EVENT, TABLE_LENGTH, Definition
+from singletrack.model.symbolic.differentiation import tangent
 from singletrack.model.symbolic.procedure import Scalar
 from singletrack.model.symbolic.variables import Variable
 
@@ -14,11 +15,11 @@ SHORTEST_STEP = Symbol("shortest_step")
 
 def slot(name: str | Scalar) -> str:
     """With a prefix, so that no variable's name is one of the runtime's."""
-    return f"AT_{identifier(name)}"
+    return "AT_" + re.sub(r"\W", "__", str(name))
 
 
 def held_slot(name: str) -> str:
-    return f"HELD_{identifier(name)}"
+    return f"HELD_{slot(name)}"
 
 
 def symbols(variables: Iterable[Variable]) -> list[Scalar]:
@@ -53,6 +54,15 @@ class Layout:
             **{symbol: f"TABLE_HEADER + {n}" for n, symbol in enumerate(definition.table_header)},
             **{symbol: symbol.name.upper() for symbol in (HALTED, HALTING_EVENT, SHORTEST_STEP)},
             TABLE_LENGTH: "TABLE_LENGTH",
+            **{tangent(symbol): f"TANGENT_OFFSET + {place}" for symbol, place in self._with_tangents().items()},
+        }
+
+    def _with_tangents(self) -> dict[Scalar, str]:
+        """One run of slots, which the tangents mirror."""
+        return {
+            **{symbol: slot(symbol) for symbol in symbols(self.integrated)},
+            **{symbol: held_slot(symbol.name) for symbol in symbols(self.inputs)},
+            **{symbol: slot(symbol) for symbol in symbols(self.computed)},
         }
 
     def _constants(self) -> list[Scalar]:
@@ -75,6 +85,7 @@ class Layout:
             "FIRST_COMPUTED": single(self.computed),
             "FIRST_CONSTANT": [(slot(symbol), 1) for symbol in self._constants()],
             "FIRST_STORED": [(slot(symbol), length) for symbol, length in definition.storage.items()],
+            "FIRST_TANGENT": [("TANGENTS", len(self._with_tangents()))],
             "VALUE_COUNT": [],
         }
         lines, offset = [], 0
@@ -82,4 +93,4 @@ class Layout:
             for name, length in [(first, 0), *run]:
                 lines.append(f"    {name} = FIRST_VARIABLE + {offset},\n")
                 offset += length
-        return f"enum {{\n{''.join(lines)}}};\n"
+        return f"enum {{\n{''.join(lines)}    TANGENT_OFFSET = FIRST_TANGENT - FIRST_INTEGRATED\n}};\n"

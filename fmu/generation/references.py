@@ -7,6 +7,8 @@ import zlib
 from collections.abc import Iterable
 from importlib import resources
 
+TIME = "time"
+"""The independent variable, which only FMI 3 lists."""
 _FIRST_CHECKSUM = 1 << 30
 """Checksums lie from here to twice this, since some hosts keep a reference in a signed integer."""
 

@@ -16,7 +16,16 @@ from singletrack.fmu.cache import digest, file_digest
 from singletrack.model.errors import SingletrackError
 
 RUNTIME = Path(str(resources.files("singletrack.fmu"))) / "runtime"
-RUNTIME_SOURCES = ("fmi2.c", "access.c", "exchange.c", "instance.c", "saving.c", "settling.c", "solver.c", "table.c")
+CORE_SOURCES = (
+    "access.c",
+    "exchange.c",
+    "instance.c",
+    "saving.c",
+    "sensitivity.c",
+    "settling.c",
+    "solver.c",
+    "table.c",
+)
 RUNTIME_HEADERS = ("entry.h", "floating_point.h", "instance.h", "model.h", "step_control.h", "trial_step.h")
 
 _FLAGS = (
@@ -35,26 +44,28 @@ _WINDOWS_IMPORTS = {
 @dataclass(frozen=True)
 class Target:
     triple: str
-    folder: str
-    """Under `binaries/` in an FMU."""
+    platform: str
+    """As FMI 3 names it."""
+    fmpy_folder: str
+    """Where fmpy looks for an FMI 2 binary. On ARM that is Intel's folder, so the one for macOS gets both kinds."""
     suffix: str
 
+    def folder(self, fmi: int) -> str:
+        """Under `binaries/` in an FMU."""
+        return self.fmpy_folder if fmi == 2 and self.platform.startswith("x86_64") else self.platform
 
-LINUX = Target("x86_64-linux-gnu.2.17", "linux64", ".so")
-WINDOWS = Target("x86_64-windows-gnu", "win64", ".dll")
-MAC_INTEL = Target("x86_64-macos.11.0", "darwin64", ".dylib")
-MAC_ARM = Target("aarch64-macos.11.0", "aarch64-darwin", ".dylib")
-LINUX_ARM = Target("aarch64-linux-gnu.2.17", "linux64", ".so")
+
+LINUX = Target("x86_64-linux-gnu.2.17", "x86_64-linux", "linux64", ".so")
+LINUX_ARM = Target("aarch64-linux-gnu.2.17", "aarch64-linux", "linux64", ".so")
+WINDOWS = Target("x86_64-windows-gnu", "x86_64-windows", "win64", ".dll")
+MAC_INTEL = Target("x86_64-macos.11.0", "x86_64-darwin", "darwin64", ".dylib")
+MAC_ARM = Target("aarch64-macos.11.0", "aarch64-darwin", "darwin64", ".dylib")
+TARGETS = (WINDOWS, LINUX, MAC_INTEL, MAC_ARM, LINUX_ARM)
 
 
 def host_target() -> Target:
     arm = platform.machine().lower() in ("arm64", "aarch64")
     return {"win32": WINDOWS, "darwin": MAC_ARM if arm else MAC_INTEL}.get(sys.platform, LINUX_ARM if arm else LINUX)
-
-
-def portable_targets() -> list[Target]:
-    """FMI 2.0 has one folder for 64-bit Linux, so on ARM Linux the host's own binary takes it."""
-    return [WINDOWS, LINUX_ARM if host_target() == LINUX_ARM else LINUX, MAC_INTEL, MAC_ARM]
 
 
 def package_folder(name: str) -> Path:
@@ -70,19 +81,17 @@ def fingerprint() -> str:
     return digest(file_digest(Path(__file__)), metadata.version("ziglang"))
 
 
-def compile_objects(sources: Sequence[Path], target: Target, folder: Path) -> None:
-    includes = [f"-I{RUNTIME}", f"-I{package_folder('fmpy') / 'c-code'}"]
+def compile_objects(sources: Sequence[Path], target: Target, folder: Path, flags: Sequence[str] = ()) -> None:
+    options = [*_FLAGS, *flags, f"-I{RUNTIME}", f"-I{package_folder('fmpy') / 'c-code'}"]
     for source in sources:
-        _zig(folder, "cc", "-target", target.triple, *_FLAGS, *includes, "-c", str(source), "-o", f"{source.stem}.o")
+        _zig(folder, "cc", "-target", target.triple, *options, "-c", str(source), "-o", f"{source.stem}.o")
 
 
-def compile_runtime(target: Target, folder: Path) -> None:
-    compile_objects([RUNTIME / name for name in RUNTIME_SOURCES], target, folder)
-    if target == WINDOWS:
-        compile_objects([RUNTIME / "windows.c"], target, folder)
-        for library, functions in _WINDOWS_IMPORTS.items():
-            (folder / f"{library}.def").write_text("\n".join([f"LIBRARY {library}.dll", "EXPORTS", *functions.split()]))
-            _zig(folder, "dlltool", "-m", "i386:x86-64", "-d", f"{library}.def", "-l", f"{library}.lib")
+def compile_windows_support(folder: Path) -> None:
+    compile_objects([RUNTIME / "windows.c"], WINDOWS, folder)
+    for library, functions in _WINDOWS_IMPORTS.items():
+        (folder / f"{library}.def").write_text("\n".join([f"LIBRARY {library}.dll", "EXPORTS", *functions.split()]))
+        _zig(folder, "dlltool", "-m", "i386:x86-64", "-d", f"{library}.def", "-l", f"{library}.lib")
 
 
 def link(name: str, inputs: Sequence[Path], target: Target, folder: Path) -> Path:

@@ -7,13 +7,17 @@ import functools
 import importlib
 import logging
 import pickle
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from singletrack.fmu.cache import cached, code_digest, digest
 from singletrack.fmu.packaging.description import Interface
+
+if TYPE_CHECKING:
+    from singletrack.model.symbolic.definition import Definition
 
 log = logging.getLogger("singletrack")
 
@@ -38,13 +42,14 @@ class NativeUnit:
     """What `define` is called with, if anything."""
     start_needs_inputs: tuple[str, ...] = ()
     """The groups of outputs whose initial values depend on the inputs."""
+    model_exchange: bool = False
 
     @property
     def digest(self) -> str:
         """Of all that the derivation depends on."""
         package = self.module.removeprefix("singletrack.").rpartition(".")[0]
         code = code_digest(package, "fmu.generation")
-        return digest(self.module, self.recipe and self.recipe.digest, code, _sympy_version())
+        return digest(self.module, self.model_exchange, self.recipe and self.recipe.digest, code, _sympy_version())
 
     @property
     def interface(self) -> Interface:
@@ -54,6 +59,11 @@ class NativeUnit:
     def source(self) -> Path:
         return _derived(self) / "model.c"
 
+    def define(self) -> "Definition":
+        """Derives the model anew."""
+        define: Callable[..., Definition] = importlib.import_module(self.module).define
+        return define() if self.recipe is None else define(self.recipe)
+
 
 @functools.cache
 def _sympy_version() -> str:
@@ -62,8 +72,8 @@ def _sympy_version() -> str:
 
 @functools.cache
 def _interface(unit: NativeUnit, _digest: str) -> Interface:
-    variables, references = pickle.loads((_derived(unit) / "variables.pickle").read_bytes())
-    return Interface(unit.name, unit.summary, variables, unit.start_needs_inputs, references)
+    derived: Interface = pickle.loads((_derived(unit) / "interface.pickle").read_bytes())
+    return replace(derived, name=unit.name, summary=unit.summary, start_needs_inputs=unit.start_needs_inputs)
 
 
 def _derived(unit: NativeUnit) -> Path:
@@ -71,10 +81,8 @@ def _derived(unit: NativeUnit) -> Path:
         log.info("Deriving the %s's equations ...", unit.name)
         from singletrack.fmu.generation.source import Source
 
-        define = importlib.import_module(unit.module).define
-        definition = define() if unit.recipe is None else define(unit.recipe)
-        source = Source(definition)
+        source = Source(unit.define(), unit.model_exchange)
         (folder / "model.c").write_bytes(source.text().encode())
-        (folder / "variables.pickle").write_bytes(pickle.dumps((list(definition.variables), source.references)))
+        (folder / "interface.pickle").write_bytes(pickle.dumps(source.interface()))
 
     return cached(f"{unit.name}-source", unit.digest, make, code=())

@@ -1,7 +1,8 @@
-"""modelDescription.xml, from a table of variables."""
+"""What a unit shows to a host, and from that its modelDescription.xml for FMI 2.0."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement
 
@@ -12,15 +13,28 @@ _NAMED_UNITS = {
     "N": {"kg": 1, "m": 1, "s": -2},
     "J": {"kg": 1, "m": 2, "s": -2},
     "W": {"kg": 1, "m": 2, "s": -3},
+    "Pa": {"kg": 1, "m": -1, "s": -2},
+    "Hz": {"s": -1},
     "1": {},
     **{base: {base: 1} for base in ("kg", "m", "s", "rad", "A", "K")},
 }
+EXCHANGE_TOLERANCE = 1e-8
+"""Suggested to hosts that integrate. Their tolerance is relative, and a position grows to hundreds of metres."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What only a unit for Model Exchange has. All are names of variables."""
+
+    states: Mapping[str, str]
+    """By the names of their derivatives, in the order of the state vector."""
+    indicators: Sequence[str]
+    dependencies: Mapping[str, Sequence[str]]
+    """For each output, derivative and indicator: the states, inputs and parameters that it is computed from."""
 
 
 @dataclass(frozen=True)
 class Interface:
-    """What a unit shows to a host."""
-
     name: str
     summary: str
     variables: Sequence[Variable]
@@ -28,6 +42,27 @@ class Interface:
     """The groups of outputs whose initial values depend on the inputs."""
     references: Mapping[str, int] | None = None
     """Value references by name. With none, each is the variable's place in the table."""
+    differentiable: bool = False
+    exchange: Exchange | None = None
+
+    def names(self, *roles: str) -> list[str]:
+        return [variable.name for variable in self.variables if variable.role in roles]
+
+    def dependencies(self, name: str) -> Sequence[str]:
+        """After initialisation. In co-simulation nothing feeds through."""
+        return self.exchange.dependencies[name] if self.exchange else ()
+
+    def initial_unknowns(self) -> dict[str, Sequence[str] | None]:
+        """With what each depends on, or None for all that is known."""
+        if self.exchange:
+            unknown = {*self.names("output"), *self.exchange.states, *self.exchange.states.values()}
+            return {variable.name: None for variable in self.variables if variable.name in unknown}
+        parameters = self.names("parameter")
+        return {
+            variable.name: None if variable.group in self.start_needs_inputs else parameters
+            for variable in self.variables
+            if variable.role == "output"
+        }
 
 
 def literal(value: Value) -> str:
@@ -35,11 +70,11 @@ def literal(value: Value) -> str:
 
 
 def base_units(unit: str) -> dict[str, int]:
-    """The SI exponents of a unit written as in `N.m.s/rad` or `m/s2`; none for any that is not known."""
+    """The SI exponents of a unit written as in `N.m.s/rad`, `m/s2` or `N/(m.s)`; none for any that is not known."""
     exponents: dict[str, int] = {}
-    for sign, side in zip((1, -1), unit.split("/"), strict=False):
-        for factor in side.split("."):
-            name = factor.rstrip("23")
+    for sign, side in zip((1, -1), unit.split("/", 1), strict=False):
+        for factor in side.strip("()").split("."):
+            name = re.sub(r"(?<=\D)\d$", "", factor)
             if name not in _NAMED_UNITS:
                 return {}
             for base, exponent in _NAMED_UNITS[name].items():
@@ -51,58 +86,106 @@ def describe(
     interface: Interface, guid: str, start_values: Mapping[str, Value], capabilities: Sequence[str],
     sources: Sequence[str] = (), tool: str = "singletrack",
 ) -> Element:  # fmt: skip
-    variables = interface.variables
-    references = interface.references or {variable.name: place for place, variable in enumerate(variables)}
-    root = Element(
-        "fmiModelDescription", fmiVersion="2.0", modelName=interface.name, guid=guid, description=interface.summary,
-        generationTool=tool, variableNamingConvention="structured",
-    )  # fmt: skip
-    flags = ["canHandleVariableCommunicationStepSize", "canNotUseMemoryManagementFunctions", *capabilities]
-    co_simulation = SubElement(root, "CoSimulation", dict.fromkeys(flags, "true"), modelIdentifier=interface.name)
+    variables, exchange = interface.variables, interface.exchange
+    root = Element("fmiModelDescription", identity(interface, tool), fmiVersion="2.0", guid=guid)
+    flags = ["canNotUseMemoryManagementFunctions", *capabilities]
+    if interface.differentiable:
+        flags.append("providesDirectionalDerivative")
+    if exchange:
+        root.set("numberOfEventIndicators", str(len(exchange.indicators)))
+    else:
+        flags.append("canHandleVariableCommunicationStepSize")
+    kind = SubElement(root, kind_of(interface), dict.fromkeys(flags, "true"), modelIdentifier=interface.name)
     if sources:
-        SubElement(co_simulation, "SourceFiles").extend(Element("File", name=name) for name in sources)
+        SubElement(kind, "SourceFiles").extend(Element("File", name=name) for name in sources)
+    root.extend(definitions(interface, {variable.unit for variable in variables}))
 
-    if units := sorted({variable.unit for variable in variables} - {""}):
-        definitions = SubElement(root, "UnitDefinitions")
-        for unit in units:
-            exponents = {base: str(exponent) for base, exponent in base_units(unit).items()}
-            SubElement(SubElement(definitions, "Unit", name=unit), "BaseUnit", exponents)
-    categories = SubElement(root, "LogCategories")
-    SubElement(categories, "Category", name="logStatusError", description="Why a call failed; always logged")
-    SubElement(categories, "Category", name="logEvents", description="When the state froze")
-    SubElement(root, "DefaultExperiment", startTime="0", stopTime="10", stepSize="0.01")
-    SubElement(root, "ModelVariables").extend(
-        _scalar_variable(variable, references[variable.name], start_values.get(variable.name, variable.start))
-        for variable in variables
-    )
-
-    structure = SubElement(root, "ModelStructure")
-    outputs = {str(index): variable for index, variable in enumerate(variables, 1) if variable.role == "output"}
-    parameters = " ".join(str(index) for index, variable in enumerate(variables, 1) if variable.role == "parameter")
-    SubElement(structure, "Outputs").extend(Element("Unknown", index=index, dependencies="") for index in outputs)
-    initial = SubElement(structure, "InitialUnknowns")
-    for index, variable in outputs.items():
-        unknown = SubElement(initial, "Unknown", index=index)  # with no list, it depends on all that is known
-        if variable.group not in interface.start_needs_inputs:
-            unknown.set("dependencies", parameters)
+    indices = {variable.name: index for index, variable in enumerate(variables, 1)}
+    references = interface.references or {name: index - 1 for name, index in indices.items()}
+    listed = SubElement(root, "ModelVariables")
+    for variable in variables:
+        scalar = SubElement(listed, "ScalarVariable", meaning(variable), valueReference=str(references[variable.name]))
+        typed = SubElement(scalar, TYPE_NAMES[variable.kind], values_of(variable, start_values))
+        if exchange and variable.name in exchange.states:
+            typed.set("derivative", str(indices[exchange.states[variable.name]]))
+    root.append(_structure(interface, indices))
     return root
 
 
-def _scalar_variable(variable: Variable, reference: int, start: Value) -> Element:
+def _structure(interface: Interface, indices: Mapping[str, int]) -> Element:
+    knowns = set(interface.names("input", "state"))  # FMI 2 counts parameters as known only in initialisation
+
+    def running(names: Iterable[str]) -> dict[str, Sequence[str] | None]:
+        return {name: [known for known in interface.dependencies(name) if known in knowns] for name in names}
+
+    lists = {
+        "Outputs": running(interface.names("output")),
+        "Derivatives": running(interface.exchange.states if interface.exchange else ()),
+        "InitialUnknowns": interface.initial_unknowns(),
+    }
+    structure = Element("ModelStructure")
+    for tag, unknowns in lists.items():
+        if unknowns:
+            SubElement(structure, tag).extend(
+                Element("Unknown", depending_on(known, indices), index=str(indices[name]))
+                for name, known in unknowns.items()
+            )
+    return structure
+
+
+# What follows is the same in FMI 3.
+
+
+def kind_of(interface: Interface) -> str:
+    return "ModelExchange" if interface.exchange else "CoSimulation"
+
+
+def identity(interface: Interface, tool: str) -> dict[str, str]:
+    return {
+        "modelName": interface.name,
+        "description": interface.summary,
+        "generationTool": tool,
+        "variableNamingConvention": "structured",
+    }
+
+
+def definitions(interface: Interface, units: set[str]) -> list[Element]:
+    """Of units, log categories and the default experiment."""
+    unit_definitions, categories = Element("UnitDefinitions"), Element("LogCategories")
+    for unit in sorted(units - {""}):
+        exponents = {base: str(exponent) for base, exponent in base_units(unit).items()}
+        SubElement(SubElement(unit_definitions, "Unit", name=unit), "BaseUnit", exponents)
+    SubElement(categories, "Category", name="logStatusError", description="Why a call failed; logged unasked")
+    SubElement(categories, "Category", name="logEvents", description="When the state froze, or a call was discarded")
+    experiment = Element("DefaultExperiment", startTime="0", stopTime="10", stepSize="0.01")
+    if interface.exchange:
+        experiment.set("tolerance", str(EXCHANGE_TOLERANCE))
+    return [unit_definitions, categories, experiment] if len(unit_definitions) else [categories, experiment]
+
+
+def meaning(variable: Variable) -> dict[str, str]:
     if variable.role == "parameter":
         variability = "tunable" if variable.tunable else "fixed"
     else:
         variability = "continuous" if variable.kind is float else "discrete"
-    element = Element(
-        "ScalarVariable", name=variable.name, valueReference=str(reference), description=variable.description,
-        causality=variable.role.replace("state", "local"), variability=variability,
-    )  # fmt: skip
-    details = SubElement(element, TYPE_NAMES[variable.kind])
-    if variable.unit:
-        details.set("unit", variable.unit)
+    causality = variable.role.replace("state", "local")
+    return {
+        "name": variable.name,
+        "description": variable.description,
+        "causality": causality,
+        "variability": variability,
+    }
+
+
+def values_of(variable: Variable, start_values: Mapping[str, Value]) -> dict[str, str]:
+    attributes = {"unit": variable.unit} if variable.unit and variable.kind is float else {}
     for name, limit in (("min", variable.minimum), ("max", variable.maximum)):
         if math.isfinite(limit):
-            details.set(name, literal(variable.kind(limit)))
+            attributes[name] = literal(variable.kind(limit))
     if variable.settable:
-        details.set("start", literal(variable.kind(start)))
-    return element
+        attributes["start"] = literal(variable.kind(start_values.get(variable.name, variable.start)))
+    return attributes
+
+
+def depending_on(knowns: Sequence[str] | None, numbers: Mapping[str, int]) -> dict[str, str]:
+    return {} if knowns is None else {"dependencies": " ".join(map(str, sorted(numbers[name] for name in knowns)))}

@@ -37,17 +37,18 @@ def _row(variable: Variable, values: Mapping[str, Value]) -> list[str]:
     return [variable.name, variable.unit, start, limits, variable.description + " (tunable)" * variable.tunable]
 
 
-def documents(interface: Interface, values: Mapping[str, Value]) -> dict[str, bytes]:
+def documents(interface: Interface, values: Mapping[str, Value], fmi: int) -> dict[str, bytes]:
+    icon = "model.png" if fmi == 2 else "terminalsAndIcons/icon.png"
     return {
-        "documentation/index.html": _page(interface, values).encode(),
-        "documentation/licenses/notices.txt": (
+        "documentation/index.html": _page(interface, values, icon).encode(),
+        "documentation/licenses/license.txt": (
             resources.files("singletrack.fmu.packaging") / "notices.txt"
         ).read_bytes(),
-        "model.png": _icon(),
+        icon: _icon(),
     }
 
 
-def _page(interface: Interface, values: Mapping[str, Value]) -> str:
+def _page(interface: Interface, values: Mapping[str, Value], icon: str) -> str:
     def row(cells: Iterable[str], tag: str = "td") -> str:
         return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
 
@@ -55,15 +56,16 @@ def _page(interface: Interface, values: Mapping[str, Value]) -> str:
         f"<h2>{title}</h2>\n<table>\n{row(COLUMNS, 'th')}{''.join(map(row, rows))}</table>\n"
         for title, rows in sections(interface.variables, values)
     )
+    coupling = "" if interface.exchange else "Inputs are held over each step, and no output feeds through."
     return f"""<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><title>{interface.name}</title>
 <style>body {{font-family: sans-serif; margin: 2em}} td, th {{padding: 2px 12px; text-align: left}}
 tr:nth-child(even) {{background: #f0f0f0}}</style>
-<h1>{interface.name}</h1><img src="../model.png" alt="" width="160">
+<h1>{interface.name}</h1><img src="../{icon}" alt="" width="160">
 <p>{html.escape(interface.summary)}. Made by singletrack.</p>
 <p>SI units and radians; x forward, y left, z up. Positive yaw and steer turn left, positive roll and lean tilt right,
-positive pitch is nose down, and positive travel is compression. Inputs are held over each step, and no output feeds
-through. <a href="licenses/notices.txt">Third-party notices</a>.</p>
+positive pitch is nose down, and positive travel is compression. {coupling}
+<a href="licenses/license.txt">Third-party notices</a>.</p>
 {tables}</html>
 """
 

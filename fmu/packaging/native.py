@@ -1,6 +1,5 @@
 """The native units: from a model to a folder that this machine can run, or to an FMU for every platform."""
 
-import logging
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -8,18 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from singletrack.fmu.cache import cached, code_digest, digest, file_digest
-from singletrack.fmu.codegen.literals import c_number, c_string
-from singletrack.fmu.packaging import compiler
-from singletrack.fmu.packaging.archive import write_archive, xml_bytes
-from singletrack.fmu.packaging.compiler import MAC_ARM, MAC_INTEL, RUNTIME, RUNTIME_HEADERS, RUNTIME_SOURCES, Target
+from singletrack.fmu.cache import cached, file_digest
+from singletrack.fmu.packaging import compiler, description, description_3
+from singletrack.fmu.packaging.archive import Contents, write_archive, xml_bytes
+from singletrack.fmu.packaging.compiler import MAC_ARM, MAC_INTEL, RUNTIME, Target
 from singletrack.fmu.packaging.derivation import NativeUnit as NativeUnit
-from singletrack.fmu.packaging.description import describe
+from singletrack.fmu.packaging.linking import Build
+from singletrack.fmu.packaging.sources import main_source
 from singletrack.model.bicycle.configuration import Configuration
+from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
-
-log = logging.getLogger("singletrack")
-
 
 BICYCLE = NativeUnit(
     name="bicycle",
@@ -42,105 +39,70 @@ def bicycle(configuration: Configuration) -> NativeUnit:
     return replace(BICYCLE, recipe=configuration)
 
 
+def for_model_exchange(unit: NativeUnit) -> NativeUnit:
+    """A file of its own, since its outputs feed through, which co-simulation masters would take for algebraic loops."""
+    return replace(unit, name=f"{unit.name}_me", model_exchange=True)
+
+
 def runnable(unit: NativeUnit) -> Path:
-    """An unpacked FMU for this machine, with the default start values."""
+    """An unpacked FMI 2 FMU for fmpy on this machine, with the default start values."""
     target = compiler.host_target()
 
     def make(folder: Path) -> None:
-        library = folder / "binaries" / target.folder / (unit.name + target.suffix)
+        build = Build(unit, {})
+        library = folder / "binaries" / target.fmpy_folder / (unit.name + target.suffix)
         library.parent.mkdir(parents=True)
-        shutil.copyfile(_library(unit, _start_source(unit, {}, _guid(unit, {})), target), library)
-        (folder / "modelDescription.xml").write_bytes(_description(unit, {}, _guid(unit, {})))
+        shutil.copyfile(build.library(target), library)
+        (folder / "modelDescription.xml").write_bytes(_description(build))
 
     return cached(f"{unit.name}-runnable", (unit.digest, target, compiler.fingerprint()), make, _PACKAGING)
 
 
-def packed(unit: NativeUnit, start_values: Mapping[str, Value], portable: bool = True) -> Path:
+def packed(unit: NativeUnit, start_values: Mapping[str, Value], portable: bool = True, fmi: int = 2) -> Path:
     """An FMU that starts from these values. The file that its string parameter names is packed into it."""
-    targets = compiler.portable_targets() if portable else [compiler.host_target()]
-    values, resources, fingerprint = dict(start_values), {}, ""
+    if fmi not in (2, 3):
+        raise SingletrackError(f"the version of FMI is 2 or 3, not {fmi!r}")
+    targets = compiler.TARGETS if portable else [compiler.host_target()]
+    values, resources, resource_digest = dict(start_values), {}, ""
     for name, value in start_values.items():
         if isinstance(value, str) and value:
             values[name], resources[f"resources/{unit.resource}"] = unit.resource, Path(value)
-            fingerprint = file_digest(Path(value))
-    guid = _guid(unit, values, fingerprint)
+            resource_digest = file_digest(Path(value))
+    build, file = Build(unit, values, fmi, resource_digest), f"{unit.name}.fmu"
 
     def make(folder: Path) -> None:
         from singletrack.fmu.packaging.documentation import documents
 
-        start, source = _start_source(unit, values, guid), unit.source
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            libraries = dict(zip(targets, pool.map(lambda target: _library(unit, start, target), targets), strict=True))
-        contents: dict[str, bytes | Path] = {
-            "modelDescription.xml": _description(unit, values, guid),
-            "sources/model.c": source,
-            "sources/start.c": start.encode(),
-            **{f"sources/{name}": RUNTIME / name for name in (*RUNTIME_SOURCES, *RUNTIME_HEADERS)},
-            **{f"binaries/{target.folder}/{library.name}": library for target, library in libraries.items()},
-            **documents(unit.interface, values),
-            **resources,
-        }
-        if portable:  # fmpy looks for Apple silicon in the Intel folder, the standard in its own
-            slices = [libraries[target].read_bytes() for target in (MAC_INTEL, MAC_ARM)]
-            contents[f"binaries/{MAC_INTEL.folder}/{unit.name}.dylib"] = compiler.universal_binary(slices)
-        write_archive(folder / f"{unit.name}.fmu", contents)
+        texts = {"modelDescription.xml": _description(build), **documents(unit.interface, values, fmi)}
+        write_archive(folder / file, {**texts, **resources, **_sources(build), **_binaries(build, targets)})
 
-    return (
-        cached(f"{unit.name}-fmu", (guid, unit.digest, targets, compiler.fingerprint()), make, _PACKAGING)
-        / f"{unit.name}.fmu"
-    )
+    key = build.guid, fmi, unit.digest, targets, compiler.fingerprint()
+    return cached(f"{unit.name}-fmu", key, make, _PACKAGING) / file
 
 
-def _guid(unit: NativeUnit, values: Mapping[str, Value], fingerprint: str = "") -> str:
-    return f"singletrack-{unit.name}-{digest(_signature(unit), _start_values(unit, values), fingerprint)}"
-
-
-def _signature(unit: NativeUnit) -> str:
-    """Binaries with the same signature can exchange saved states."""
-    return digest(file_digest(unit.source), code_digest("fmu.runtime"))
-
-
-def _start_values(unit: NativeUnit, values: Mapping[str, Value]) -> Sequence[Value]:
-    return [variable.kind(values.get(variable.name, variable.start)) for variable in unit.interface.variables]
-
-
-def _description(unit: NativeUnit, values: Mapping[str, Value], guid: str) -> bytes:
+def _description(build: Build) -> bytes:
+    interface = build.unit.interface
+    if build.fmi == 3:
+        return xml_bytes(description_3.describe(interface, build.guid, build.values))
     capabilities = ["canGetAndSetFMUstate", "canSerializeFMUstate"]
-    return xml_bytes(describe(unit.interface, guid, values, capabilities, ["model.c", "start.c", *RUNTIME_SOURCES]))
+    return xml_bytes(description.describe(interface, build.guid, build.values, capabilities, [f"{interface.name}.c"]))
 
 
-def _start_source(unit: NativeUnit, values: Mapping[str, Value], guid: str) -> str:
-    """Hosts need not apply the XML's start values, so they are compiled in, from a small file of their own."""
-    starts = _start_values(unit, values)
-    (file,) = (start for start in starts if isinstance(start, str))
-    rows = (
-        f"    {c_number(0 if isinstance(start, str) else start)}, /* {variable.name} */\n"
-        for variable, start in zip(unit.interface.variables, starts, strict=True)
-    )
-    return (
-        f'#include "model.h"\n\nconst char guid[] = {c_string(guid)};\nconst char start_file[] = {c_string(file)};\n'
-        f"const char signature[] = {c_string(_signature(unit))};\n"
-        f"const double start_values[] = {{\n{''.join(rows)}}};\n"
-    )
+def _sources(build: Build) -> Contents:
+    name, runtime = build.unit.name, (*compiler.RUNTIME_HEADERS, *compiler.CORE_SOURCES, f"fmi{build.fmi}.c")
+    files = {file: (RUNTIME / file).read_text("utf-8") for file in runtime}
+    files |= {"model.c": build.unit.source.read_text("utf-8"), "start.c": build.start_source}
+    files[f"{name}.c"] = main_source(name, build.fmi, files)
+    contents = {f"sources/{file}": text.encode() for file, text in files.items()}
+    if build.fmi == 3:
+        contents["sources/buildDescription.xml"] = xml_bytes(description_3.describe_build(name, f"{name}.c"))
+    return contents
 
 
-def _library(unit: NativeUnit, start: str, target: Target) -> Path:
-    """Each step is kept by the bytes that it compiles, so a change that leaves the C alone compiles nothing."""
-    source = unit.source
-    tools = target, compiler.fingerprint()
-    model_key = tools, file_digest(source), file_digest(RUNTIME / "model.h")
-    runtime_key = tools, code_digest("fmu.runtime")
-
-    def compile_model(folder: Path) -> None:
-        log.info("Compiling the %s for %s ...", unit.name, target.triple)
-        compiler.compile_objects([source], target, folder)
-
-    def link(folder: Path) -> None:
-        model = cached(f"{unit.name}-object", model_key, compile_model, code=())
-        runtime = cached("runtime", runtime_key, lambda folder: compiler.compile_runtime(target, folder), code=())
-        (folder / "start.c").write_bytes(start.encode())
-        compiler.compile_objects([folder / "start.c"], target, folder)
-        inputs = [model / "model.o", Path("start.o"), *sorted(runtime.glob("*.o")), *sorted(runtime.glob("*.lib"))]
-        compiler.link(unit.name, inputs, target, folder)
-
-    return cached(f"{unit.name}-library", (model_key, runtime_key, start), link, code=()) / (unit.name + target.suffix)
+def _binaries(build: Build, targets: Sequence[Target]) -> Contents:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        libraries = dict(zip(targets, pool.map(build.library, targets), strict=True))
+    binaries = {target: library.read_bytes() for target, library in libraries.items()}
+    if build.fmi == 2 and MAC_INTEL in binaries and MAC_ARM in binaries:
+        binaries[MAC_INTEL] = compiler.universal_binary([binaries[MAC_INTEL], binaries[MAC_ARM]])
+    return {f"binaries/{target.folder(build.fmi)}/{libraries[target].name}": data for target, data in binaries.items()}

@@ -80,7 +80,8 @@ fmi2Status fmi2DeSerializeFMUstate(fmi2Component component, const fmi2Byte bytes
 fmi2Status fmi2GetDirectionalDerivative(fmi2Component component, const fmi2ValueReference unknowns[],
                                         size_t unknown_count, const fmi2ValueReference knowns[], size_t known_count,
                                         const fmi2Real seed[], fmi2Real result[]) {
-    PERFORM(ANY_MODE, "this unit provides no directional derivatives");
+    PERFORM(READABLE, directional_derivative(self, (Selection){unknowns, unknown_count},
+                                             (Selection){knowns, known_count}, seed, result));
 }
 
 /* Co-simulation */

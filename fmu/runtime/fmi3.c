@@ -100,13 +100,21 @@ fmi3Status fmi3GetDirectionalDerivative(fmi3Instance component, const fmi3ValueR
                                         size_t unknown_count, const fmi3ValueReference knowns[], size_t known_count,
                                         const fmi3Float64 seed[], size_t seed_count, fmi3Float64 result[],
                                         size_t result_count) {
-    PERFORM(ANY_MODE, "this unit provides no directional derivatives");
+    PERFORM(READABLE,
+            (error = check_count(known_count, seed_count)) || (error = check_count(unknown_count, result_count))
+                ? error
+                : directional_derivative(self, (Selection){unknowns, unknown_count}, (Selection){knowns, known_count},
+                                         seed, result));
 }
 
 fmi3Status fmi3GetAdjointDerivative(fmi3Instance component, const fmi3ValueReference unknowns[], size_t unknown_count,
                                     const fmi3ValueReference knowns[], size_t known_count, const fmi3Float64 seed[],
                                     size_t seed_count, fmi3Float64 result[], size_t result_count) {
-    PERFORM(ANY_MODE, "this unit provides no adjoint derivatives");
+    PERFORM(READABLE,
+            (error = check_count(unknown_count, seed_count)) || (error = check_count(known_count, result_count))
+                ? error
+                : adjoint_derivative(self, (Selection){unknowns, unknown_count}, (Selection){knowns, known_count}, seed,
+                                     result));
 }
 
 /* Co-simulation */

@@ -11,14 +11,16 @@
 /* `self` is all zeros. All the memory that stepping needs is taken here, in sizes that follow from the model. */
 const char *create_instance(Instance *self) {
     const size_t work = settling_work() > solver_work() ? settling_work() : solver_work();
-    self->v = calloc(model.value_count + model.unknown_count + motion_size() + work, sizeof(double));
+    const size_t numbers = model.value_count + model.unknown_count + motion_size() + model.variable_count + work;
+    self->v = calloc(numbers, sizeof(double));
     self->backup = malloc(saved_size());
     self->fresh_groups = calloc(model.group_count + 1, 1);
     index_variables(self);
     if (!self->v || !self->backup || !self->fresh_groups || !self->lookup) return "out of memory";
     self->unknowns = self->v + model.value_count;
     self->motion = self->unknowns + model.unknown_count;
-    self->work = self->motion + motion_size();
+    self->column = self->motion + motion_size();
+    self->work = self->column + model.variable_count;
     reset(self);
     return NULL;
 }

@@ -44,8 +44,9 @@ typedef struct {
     uint32_t table_checksum;
     int *lookup, lookup_shift; /* a hash table from value references to places in Model.variables, counted from 1 */
     double *v, *unknowns, *motion;
-    double *work;  /* scratch for one function at a time */
-    void *backup;  /* room for a saved state, to go back to */
+    double *work;   /* scratch for one function at a time */
+    double *column; /* of a Jacobian */
+    void *backup;   /* room for a saved state, to go back to */
     char resources[MAX_PATH_BYTES], message[MAX_MESSAGE];
 } Instance;
 
@@ -123,5 +124,11 @@ INTERNAL const char *check_evaluation(Instance *self, Slots slots, const double 
 INTERNAL const char *evaluate(Instance *self, int group, Slots slots, double *values);
 INTERNAL const char *complete_step(Instance *self);
 INTERNAL const char *handle_event(Instance *self);
+
+/* sensitivity.c */
+INTERNAL const char *directional_derivative(Instance *self, Selection unknowns, Selection knowns, const double *seed,
+                                            double *result);
+INTERNAL const char *adjoint_derivative(Instance *self, Selection unknowns, Selection knowns, const double *seed,
+                                        double *result);
 
 #endif

@@ -63,10 +63,10 @@ typedef struct {
     const Group *groups;
     int variable_count, group_count, value_count, kept_end;
     Slots inputs, held_inputs, buffers, memory;
-    Slots integrated; /* the continuous states, followed by the guesses; it follows `memory` */
+    Slots integrated; /* the continuous states, then the guesses. It lies between `memory` and `held_inputs`. */
     int state_count, observation_count, event_count, unknown_count;
     int motion_reads_memory;
-    int tangent_offset; /* from the slot of a state, a held input or a computed variable to that of its tangent */
+    int tangent_offset; /* from a state, a held input or a computed variable to its tangent; 0 if there are none */
     Slots derivatives, indicators; /* computed variables that only a model for Model Exchange has */
     int derivative_group, indicator_group;
     const double *state_weights, *unknown_scales;

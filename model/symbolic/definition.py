@@ -79,18 +79,6 @@ class Definition:
     buffers: Mapping[Scalar, int] = field(default_factory=dict)
     """Arrays of memory, such as delay lines, with their lengths. They start as zeros, `start` and `update` assign
     their elements, and they are saved with the state."""
-    rates: Procedure | None = None
-    correct: Procedure | None = None
-
-    def __post_init__(self) -> None:
-        if self.rates and self.correct:
-            self.dynamics = Dynamics(
-                derivatives=replace(self.rates, results=self.rates.results[:-2]),
-                step_limit=replace(self.rates, results=self.rates.results[-2:]),
-                projection=replace(self.correct, results=self.correct.results[:-1]),
-                event_indicators=replace(self.correct, results=self.correct.results[-1:]),
-                guesses=[state for state in self.rates.arguments if ".slope_" in state.name],
-            )
 
 
 def returning(procedure: Procedure, results: Iterable[Scalar]) -> Procedure:

@@ -26,7 +26,7 @@ def test_damaged_tables_and_states_do_no_harm(unit, dist, tmp_path):
     (tmp_path / "table").write_bytes((grid if unit == "bicycle" else paths.from_preset("circle", 0, 0, 0)).read_bytes())
     checks = ["-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
     includes = [f"-I{sources}", f"-I{Path(fmpy.__file__).parent / 'c-code'}"]
-    files = [Path(__file__).with_name("fuzzer.c"), *sources.glob("*.c")]
+    files = [Path(__file__).with_name("fuzzer.c"), *(file for file in sources.glob("*.c") if file.stem != unit)]
     subprocess.run([compiler, *checks, *includes, *files, "-lm", "-o", tmp_path / "fuzzer"], check=True)
     rounds = os.environ.get("FUZZ_ROUNDS", "400")
     result = subprocess.run([tmp_path / "fuzzer", tmp_path, "table", rounds, "1"], capture_output=True, text=True)

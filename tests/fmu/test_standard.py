@@ -111,7 +111,7 @@ def test_an_archive_holds_every_platform_its_sources_and_its_documents(dist, nam
     assert starts[f"binaries/darwin64/{name}.dylib"] == b"\xca\xfe\xba\xbe"
     assert starts[f"binaries/aarch64-darwin/{name}.dylib"] == b"\xcf\xfa\xed\xfe"
     assert (
-        starts["model.png"] == b"\x89PNG" and {"sources/model.c", "documentation/licenses/notices.txt"} <= starts.keys()
+        starts["model.png"] == b"\x89PNG" and {"sources/model.c", "documentation/licenses/license.txt"} <= starts.keys()
     )
 
 
