@@ -107,6 +107,7 @@ INTERNAL const char *load_table(Instance *self);
 /* saving.c */
 INTERNAL size_t saved_size(void);
 INTERNAL void save(const Instance *self, void *saved);
+INTERNAL const Progress *saved_progress(const void *saved);
 INTERNAL const char *roll_back(Instance *self, const char *cause);
 INTERNAL const char *get_state(Instance *self, void **state);
 INTERNAL const char *set_state(Instance *self, const void *state);

@@ -31,6 +31,8 @@ void save(const Instance *self, void *memory) {
     memcpy(saved->values, self->v + TIME, kept_size());
 }
 
+const Progress *saved_progress(const void *saved) { return &((const Saved *)saved)->progress; }
+
 static double saved_value(const Saved *saved, int slot) { return saved->values[slot - TIME]; }
 
 static int is_possible(const Saved *saved) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 typedef double Real;
+typedef const float *Table;
 typedef const char *Refusal;
 #include "step_control.h"
 #include "trial_step.h"

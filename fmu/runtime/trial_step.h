@@ -1,11 +1,12 @@
 /* One step of classical Runge-Kutta, then the projection. No branch here depends on a value, so the file that
-   includes this may define `Real` as a double or as a vector of them, and `Refusal` as what its procedures return. */
+   includes this may define `Real` as a double or as a vector of them. It also defines `Table` and `Refusal`, as what
+   its procedures take and return. */
 #ifndef TRIAL_STEP_H
 #define TRIAL_STEP_H
 
 #include "model.h"
 
-typedef Refusal StepProcedure(Real *v, const float *table, const Real *in, Real *out);
+typedef Refusal StepProcedure(Real *v, Table table, const Real *in, Real *out);
 
 typedef struct {
     Real *rates[5]; /* results of `motion`: at the start, at the three later stages, and at the end */
@@ -29,7 +30,7 @@ static inline void move_along(Real *restrict to, const Real *restrict from, cons
 
 /* From the state in `v`, which it leaves as it is, and its motion in rates[0]. */
 static inline Refusal try_step(Trial *trial, StepProcedure *motion, StepProcedure *constraints, Real *v,
-                               const float *table, Real h) {
+                               Table table, Real h) {
     const Real *x = v + model.integrated.first;
     Real *const *k = trial->rates, *stage = trial->stage;
     for (int s = 1; s < 4; s++) {
