@@ -6,7 +6,7 @@ import numpy as np
 
 from singletrack.harness.files.extras import require
 from singletrack.harness.runs.stepping import Bicycle
-from singletrack.harness.scenario.setups import Choices
+from singletrack.harness.scenario.options import Choices
 from singletrack.model.analysis.linear import Array
 
 if TYPE_CHECKING:

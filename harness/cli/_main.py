@@ -36,14 +36,10 @@ def _app(arguments: Sequence[str]) -> App:
         print_error=False,
         suppress_keyboard_interrupt=False,
     )
-    homes = {
-        module.name: f"singletrack.harness.cli.{package}{module.name}"
-        for package in ("_moving.", "")
-        for module in pkgutil.iter_modules([str(Path(__file__).parent / package.rstrip("."))])
-        if not module.name.startswith("_")
-    }
-    for name in sorted(homes.keys() & arguments[:1] or homes):
-        app.command(getattr(importlib.import_module(homes[name]), name))
+    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
+    names = {module.name for module in modules if not module.name.startswith("_")}
+    for name in sorted(names.intersection(arguments[:1]) or names):
+        app.command(getattr(importlib.import_module(f"{__package__}.{name}"), name))
     return app
 
 

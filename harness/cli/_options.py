@@ -25,6 +25,8 @@ class BikeOptions:
     """A preset such as trail (the default), enduro, city or benchmark; or a .toml, .txt or .yml file."""
     rider_file: Annotated[str | None, Parameter(metavar="FILE")] = None
     """A BicycleParameters rider, for a measured bicycle."""
+    part: Annotated[tuple[str, ...], Parameter(metavar="FILE.py", show_default=False)] = ()
+    """A part of your own: a force, a sensor, a body or a tyre law. Its code is run."""
     terrain: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
     """flat, hills, gravel, cobbles or course; or a .toml, .tif, .asc, .png, .crg or .csv file."""
     set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE", show_default=False)] = ()
@@ -36,7 +38,7 @@ class BikeOptions:
 
     def choices(self) -> Choices:
         values = dict(assignments("--set", self.set))
-        return Choices(bike=self.bike, rider_file=self.rider_file, terrain=self.terrain, values=values)
+        return Choices(bike=self.bike, rider_file=self.rider_file, parts=self.part, terrain=self.terrain, values=values)
 
 
 @Parameter(name="*", group=Group("Control", sort_key=2))

@@ -25,10 +25,11 @@ def simulate(
     from singletrack.harness.runs.summary import summary_text
 
     claim_results(output, plot)
+    keep: tuple[str, ...] = ()
     if plot:
         from singletrack.harness.analysis import plots, ride_plot
 
-    keep = ride_plot.RIDE_COLUMNS if plot else ()
+        keep = (*ride_plot.RIDE_COLUMNS, *(ride_plot.RIDER_COLUMNS if "rider" in control.controller else ()))
     result = harness.simulate(
         system, inputs=inputs, duration=duration, output=output, keep=keep, **control.options(bike)
     )

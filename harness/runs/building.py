@@ -1,66 +1,94 @@
 """The FMUs and SSPs, with the chosen settings as their start values."""
 
+import re
 import shutil
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from singletrack.fmu.packaging import native
-from singletrack.fmu.python_units import joystick
-from singletrack.fmu.python_units.packing import packed_controller, packed_joystick
-from singletrack.harness.cosim.controllers import open_controller
-from singletrack.harness.files.names import checked
-from singletrack.harness.files.writing import replacing
-from singletrack.harness.runs.simulation import STEP, check_step
-from singletrack.harness.scenario.joystick_settings import joystick_values
-from singletrack.harness.scenario.riders import rider_values
-from singletrack.harness.scenario.setups import Choices, resolve
-from singletrack.model.errors import SingletrackError
-from singletrack.ssp.packing import pack_system
+from singletrack.fmu.python_units.joystick import Joystick
+from singletrack.fmu.python_units.packing import packed_joystick
+from singletrack.harness.cosim.components import PythonComponent
+from singletrack.harness.cosim.system import System
+from singletrack.harness.files.writing import claim, guarded, replacing
+from singletrack.harness.runs import archives
+from singletrack.harness.runs.systems import system_of
+from singletrack.harness.scenario import chain
+from singletrack.harness.scenario.options import Control, File, Use, only
+from singletrack.harness.scenario.scenario import Scenario, resolve
+
+_DESCRIPTIONS = {".fmu": "modelDescription.xml", ".ssp": "SystemStructure.ssd"}
 
 
+@guarded
 def build(
-    output: str | Path = "dist",
+    output: File = "dist",
     *,
-    controller: str | Path | None = None,
-    joystick_settings: str | Path | None = None,
-    step: float | None = None,
+    joystick_settings: File | None = None,
     portable: bool = True,
-    **choices: Unpack[Choices],
+    **options: Unpack[Control],
 ) -> dict[str, Path]:
-    """Returns the files by name. A Python `controller` is packed too. `step` is what the rider is designed for."""
-    setup, folder, step = resolve(**choices), Path(output), check_step(STEP if step is None else step)
-    folder.mkdir(parents=True, exist_ok=True)
-    values = {
-        "bicycle": setup.parameters,
-        "rider": rider_values(setup, step),
-        "joystick": joystick_values(joystick_settings, setup.others["joystick"]),
-    }
-    with ThreadPoolExecutor() as pool:
-        jobs = {
-            "bicycle": pool.submit(native.packed, native.BICYCLE, values["bicycle"], portable),
-            "rider": pool.submit(native.packed, native.RIDER, values["rider"], portable),
-            "joystick": pool.submit(packed_joystick, values["joystick"]),
-        }
-        if controller and controller != "rider":
-            if Path(controller).suffix.lower() != ".py":
-                raise SingletrackError(f"{controller}: only a Python controller needs packing")
-            starts = checked(
-                setup.others["controller"], open_controller(Path(controller)).variables, "--set controller"
-            )
-            jobs["controller"] = pool.submit(packed_controller, Path(controller), starts)
-        fmus = {name: job.result() for name, job in jobs.items()}
+    """Returns the files by name. The SSPs hold the `controller` or the chain of them, by default the built-in rider.
 
-    files = {name: folder / name for name in (*(f"{name}.fmu" for name in fmus), "ride.ssp", "autopilot.ssp")}
-    for name, fmu in fmus.items():
-        with replacing(files[f"{name}.fmu"], lambda _: True) as unfinished:
-            shutil.copyfile(fmu, unfinished)
-    bound = {}
-    for interface in (native.BICYCLE.interface, native.RIDER.interface, joystick.INTERFACE):
-        # A file is packed in its FMU, whose start value names it already.
-        defaults = {variable.name: variable.start for variable in interface.variables if variable.kind is not str}
-        bound[interface.name] = {n: v for n, v in values[interface.name].items() if v != defaults.get(n, v)}
-    for system in ("ride", "autopilot"):
-        with replacing(files[f"{system}.ssp"], lambda _: True) as unfinished:
-            pack_system(system, fmus, bound, step, unfinished)
+    Python controllers are packed as FMUs. `step` is the SSPs', and what the rider is designed for.
+    """
+    given = only(Control, options).get("controller")
+    asked = chain.sources(chain.RIDER if given is None else given)
+    rides = any(source is chain.RIDER for source in asked)
+    options["controller"] = asked if rides else [chain.RIDER, *asked]  # rider.fmu is always built
+    whole = resolve(Use(has_joystick=True, joystick_settings=joystick_settings), **options)
+    scenario = replace(whole, controllers=tuple(each for each in whole.controllers if rides or each is not whole.rider))
+    with ExitStack() as cleanup, scenario.explaining():
+        joystick = PythonComponent("joystick", Joystick)
+        systems = {"ride": system_of(scenario, cleanup, joystick), "autopilot": system_of(scenario, cleanup)}
+        _check_start(systems["autopilot"])
+        rider = (systems["ride"] if scenario.rider else _rider_alone(whole, cleanup)).values[chain.RIDER]
+        controllers = archives.controller_fmus(systems["autopilot"])
+        packed = [each.name for each in scenario.controllers if Path(str(each.source)).suffix.lower() == ".py"]
+        names = [*(f"{name}.fmu" for name in ("bicycle", "rider", "joystick", *packed)), *map("{}.ssp".format, systems)]
+        files = {name: Path(output, name) for name in names}
+        Path(output).mkdir(parents=True, exist_ok=True)
+        claim(*files.values(), own=_is_own)
+
+        with ThreadPoolExecutor() as pool:
+            jobs = {
+                "bicycle": pool.submit(
+                    native.packed, native.bicycle(scenario.configuration), scenario.parameters, portable
+                ),
+                "rider": pool.submit(native.packed, native.RIDER, rider, portable),
+                "joystick": pool.submit(packed_joystick, scenario.joystick or {}),
+            }
+        fmus = {name: job.result() for name, job in jobs.items()} | controllers
+        for file in files.values():
+            with replacing(file, _is_own) as unfinished:
+                if file.suffix == ".fmu":
+                    shutil.copyfile(fmus[file.stem], unfinished)
+                else:
+                    archives.pack(file.stem, systems[file.stem], scenario.step, fmus, unfinished)
     return files
+
+
+def _check_start(system: System) -> None:
+    """So that no FMU is written that would refuse its own start values."""
+    bicycle = system.components["bicycle"]
+    bicycle.initialise(system.values["bicycle"])
+    bicycle.start()
+
+
+def _rider_alone(scenario: Scenario, cleanup: ExitStack) -> System:
+    assert scenario.rider
+    return system_of(replace(scenario, controllers=(scenario.rider,), connect=()), cleanup)
+
+
+def _is_own(file: Path) -> bool:
+    """An earlier build's names singletrack as its tool. The SSPs of release 0.1 name none."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            tool = re.search(rb'generationTool="([^"]*)', archive.read(_DESCRIPTIONS[file.suffix]))
+            return tool[1].startswith(b"singletrack") if tool else "resources/bicycle.fmu" in archive.namelist()
+    except (zipfile.BadZipFile, KeyError):
+        return False

@@ -13,21 +13,21 @@ import numpy as np
 from singletrack.fmu.packaging.compiler import host_target, package_folder
 from singletrack.fmu.python_units.joystick import Joystick
 from singletrack.fmu.python_units.packing import packed_joystick
-from singletrack.harness.cosim.fmu_unit import FmuUnit
-from singletrack.harness.cosim.master import OUTSIDE, Master
-from singletrack.harness.cosim.units import PythonUnit, Unit
+from singletrack.harness.cosim.components import Component, PythonComponent
+from singletrack.harness.cosim.fmu_component import FmuComponent
+from singletrack.harness.cosim.master import Master
 from singletrack.harness.files.extras import check_installed
-from singletrack.harness.runs import systems
-from singletrack.harness.runs.recordings import About, Recorder, recording
-from singletrack.harness.runs.simulation import STEP, check_step, step_count
-from singletrack.harness.scenario.joystick_settings import joystick_values, own_settings
-from singletrack.harness.scenario.setups import Choices, Setup, resolve
+from singletrack.harness.files.writing import claim, guarded
+from singletrack.harness.runs.recordings import Recorder, about, claim_recording, recording
+from singletrack.harness.runs.systems import system_of
+from singletrack.harness.scenario.joystick_settings import own_settings
+from singletrack.harness.scenario.limits import step_count
+from singletrack.harness.scenario.options import Control, File, Use, only
+from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.harness.view import CAMERAS
 from singletrack.harness.view.display import check_view
 from singletrack.model.errors import SingletrackError
-from singletrack.model.rider.controls import CONTROLS
 from singletrack.model.symbolic.variables import Value
-from singletrack.ssp.structure import Port
 
 KEYS = {
     "key.steer": {"left": 1, "a": 1, "right": -1, "d": -1},
@@ -53,45 +53,51 @@ class Ride(NamedTuple):
     frames: int
 
 
+@guarded
 def ride(
     *,
-    controller: str | Path | None = "rider",
-    connect: Mapping[str, str] | None = None,
     direct: bool = False,
     camera: str = CAMERAS[0],
     duration: float | None = None,
-    step: float | None = None,
-    record: str | Path | None = None,
-    screenshot: str | Path | None = None,
-    joystick_settings: str | Path | None = None,
+    record: File | None = None,
+    screenshot: File | None = None,
+    joystick_settings: File | None = None,
     smooth: bool = False,
-    **choices: Unpack[Choices],
+    **options: Unpack[Control],
 ) -> Ride:
-    """Until the window is closed, or for `duration`. The step is fixed, so a slow frame never changes the physics."""
-    step = check_step(STEP if step is None else step)
-    last = math.inf if duration is None else step_count(duration, step)
+    """Until the window is closed, or for `duration`. The step is fixed, so a slow frame never changes the physics.
+
+    The `controller` is the built-in rider unless another is given.
+    """
+    claim(record, screenshot)
+    use = Use("hills", takes_path=True, has_joystick=True, joystick_settings=own_settings(joystick_settings))
+    options.setdefault("controller", "rider")
+    scenario = resolve(use, duration=duration, **only(Control, options))
+    if record:
+        claim_recording(Path(record), about(scenario))
     check_installed("pygame", "ride")
     check_view(camera, screenshot, on_screen=True)
     from singletrack.harness.view import scene, window
 
-    setup = resolve("hills", **choices)
-    setup.others["joystick"] = joystick_values(own_settings(joystick_settings), setup.others["joystick"])
-    with ExitStack() as cleanup:
-        master = _master(setup, controller, connect, step, cleanup)
+    step = scenario.step
+    last = math.inf if scenario.duration is None else step_count(scenario.duration, step)
+    with ExitStack() as cleanup, scenario.explaining():
+        master = _master(scenario, cleanup)
         keys = dict.fromkeys(master.outside, 0.0) | {"assist": float(not direct)}
         master.from_outside[:] = [keys[name] for name in master.outside]
         master.start()
-        view = scene.Scene(setup.parameters, setup.layers.path, camera, on_screen=True, smooth=smooth)
+        view = scene.Scene(scenario.parameters, scenario.path, camera, on_screen=True, smooth=smooth)
         cleanup.callback(view.close)
         screen = window.Window(view, cleanup)
-        about = About(setup.parameters, setup.layers.path, step)
-        recorder = cleanup.enter_context(recording(Path(record), master.columns, about, live=True)) if record else None
+        recorder = None
+        if record:
+            recorder = cleanup.enter_context(recording(Path(record), master.columns, about(scenario), live=True))
         loads, outputs = [master.columns.index(name) for name in scene.LOADS], _outputs(master)
         view.draw(outputs)  # the first frame compiles shaders, which is no part of the ride
         view.shown.add("help")
 
         start, due, frames, help_ends = time.perf_counter(), 0.0, 0, HELP_SECONDS
-        while screen.is_open and master.count < last:
+        while screen.is_open and master.count < last and not master.ended:
             due += screen.poll() / step
             keys |= {name: min(max(sum(way.get(key, 0) for key in screen.held), -1), 1) for name, way in KEYS.items()}
             keys["assist"] = (keys["assist"] + screen.struck.count("m")) % 2
@@ -106,15 +112,8 @@ def ride(
                 recorder.add(rows)
             outputs = _outputs(master)
             view.overlay.note_loads(np.vstack([rows, master.row()])[:, loads])
-            mode = (
-                "assisted"
-                if controller == "rider" and keys["assist"]
-                else "direct"
-                if controller in ("rider", None)
-                else "controller"
-            )
             banner = "Fallen. Press R to get up" if outputs["fallen"] else "Paused" * screen.paused
-            view.draw(outputs, f"{mode}, {screen.status()}", banner, _HELP + window.HELP)
+            view.draw(outputs, f"{_mode(scenario, keys)}, {screen.status()}", banner, _HELP + window.HELP)
             frames += 1
         elapsed = time.perf_counter() - start
         if recorder:
@@ -124,30 +123,26 @@ def ride(
     return Ride(master.time, elapsed, frames)
 
 
-def open_joystick() -> Unit:
+def open_joystick() -> Component:
     """The FMU; or, where pythonfmu has no binary, the same class in this process."""
     target = host_target()
     if (
         target.triple.startswith("x86_64")
         and (package_folder("pythonfmu") / "resources" / "binaries" / fmpy.platform).is_dir()
     ):
-        return FmuUnit("joystick", packed_joystick({}))
-    return PythonUnit("joystick", Joystick)
+        return FmuComponent(packed_joystick({}), "joystick")
+    return PythonComponent("joystick", Joystick)
 
 
-def _master(
-    setup: Setup, controller: str | Path | None, connect: Mapping[str, str] | None, step: float, cleanup: ExitStack
-) -> Master:
-    gains = {f"{control.name}.gain" for control in CONTROLS} & setup.others["joystick"].keys()
-    if controller == "rider":  # which scales the stick itself when it does not assist
-        setup.others["rider"] = {name: setup.others["joystick"][name] for name in gains} | setup.others["rider"]
-    system = systems.standard(setup, controller, step, cleanup, connect, cleanup.enter_context(open_joystick()))
-    outside = [Port("joystick", name) for name in KEYS]
-    outside += [Port(name, "assist") for name, unit in system.units.items() if "assist" in unit.names("input")]
-    return Master(
-        system._replace(connections={port: Port(OUTSIDE, port.name) for port in outside} | dict(system.connections)),
-        step,
-    )
+def _master(scenario: Scenario, cleanup: ExitStack) -> Master:
+    system = system_of(scenario, cleanup, cleanup.enter_context(open_joystick()))
+    return Master(system, scenario.step, outside=[name for name in (*KEYS, "assist") if name in system.inputs])
+
+
+def _mode(scenario: Scenario, keys: Mapping[str, float]) -> str:
+    if scenario.rider:
+        return "assisted" if keys["assist"] else "direct"
+    return "controller" if scenario.controllers else "direct"
 
 
 def _outputs(master: Master) -> dict[str, Any]:

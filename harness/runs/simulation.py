@@ -1,198 +1,118 @@
 """A ride as fast as it can be computed."""
 
-import logging
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
-import numpy as np
-
-from singletrack.harness.cosim.master import Master, System
-from singletrack.harness.files.names import suggestion
-from singletrack.harness.files.progress import progress_bar
-from singletrack.harness.files.writing import note_read
-from singletrack.harness.runs import summary, systems
-from singletrack.harness.runs.inputs import Inputs, wire_inputs
-from singletrack.harness.runs.recordings import About, Recorder, recording, settings_of
+from singletrack.harness.cosim.system import System
+from singletrack.harness.files.names import seconds
+from singletrack.harness.files.writing import claim, guarded, note_read
+from singletrack.harness.runs._former import run_of as run_of
+from singletrack.harness.runs.recordings import About, about
+from singletrack.harness.runs.running import Result as Result
+from singletrack.harness.runs.running import Run
+from singletrack.harness.runs.systems import system_of
+from singletrack.harness.scenario.limits import STEP, check_step
+from singletrack.harness.scenario.limits import step_count as step_count
+from singletrack.harness.scenario.options import File, Options, Use, only
 from singletrack.harness.scenario.paths import read_path
-from singletrack.harness.scenario.settings import DEFAULTS
-from singletrack.harness.scenario.setups import Choices, Setup, resolve
-from singletrack.model.analysis.linear import Array
+from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 
-log = logging.getLogger("singletrack")
-
-STEP, DURATION = 0.01, 10.0
-STEP_LIMITS = (1e-5, 10.0)
-LONGEST_RIDE = 7 * 24 * 3600.0
-MOST_STEPS = 100_000_000
-_BLOCK = 500
-_ENDINGS = ("fallen", "rider.path.finished")
+SLOWEST_ON_A_PATH = 1.0
+"""In m/s. A rider who is slower than this is taken to be stuck."""
+_WITH_AN_SSP = ("values", "inputs", "step", "duration")
 
 
-@dataclass(frozen=True)
-class Result:
-    """`result["frame.roll"]` is a column."""
-
-    columns: dict[str, Array]
-    summary: dict[str, float | bool]
-    parameters: Mapping[str, Value]
-
-    def __getitem__(self, name: str) -> Array:
-        return self.columns[name]
-
-
+@guarded
 def simulate(
-    system: str | Path | None = None,
+    system: File | None = None,
     *,
-    inputs: str | Path | None = None,
-    controller: str | Path | None = None,
-    connect: Mapping[str, str] | None = None,
-    duration: float | None = None,
-    step: float | None = None,
-    output: str | Path | None = None,
+    output: File | None = None,
     keep: Sequence[str] | None = None,
-    **choices: Unpack[Choices],
+    **options: Unpack[Options],
 ) -> Result:
     """Rides open loop, with a `controller`, or as the SSP `system` says.
 
     All columns go to the CSV `output`. The result holds those named in `keep`; by default, all.
     """
+    claim(output)
+    keep, file = [keep] if isinstance(keep, str) else keep, Path(output) if output else None
+    if system is None:
+        return run(resolve(Use(names=tuple(keep or ())), **options), file, keep)
     with ExitStack() as cleanup:
-        if system:
-            for option, given in {**choices, "controller": controller, "connect": connect, "values": None}.items():
-                if given:
-                    raise SingletrackError(f"--{option.replace('_', '-')} does not apply to an SSP, which has its own")
-            run = _run_of_archive(Path(system), choices.get("values") or {}, step, cleanup)
-        else:
-            if inputs and not choices.get("bike") and (settings := settings_of(Path(inputs))).is_file():
-                log.info("Using the bicycle and ground of %s", settings)
-                choices["bike"] = settings
-            if choices.get("path") and controller != "rider":
-                raise SingletrackError("--path is for the built-in rider to follow; add --controller rider")
-            run = run_of(resolve(**choices), controller, connect, step, cleanup)
-        if inputs:
-            run.feed(Path(inputs))
-        return run.ride(duration, Path(output) if output else None, keep, cleanup)
+        return _run_of_archive(Path(system), options, cleanup).ride(file, keep)
 
 
-def check_step(step: float) -> float:
-    if not STEP_LIMITS[0] <= step <= STEP_LIMITS[1]:
-        raise SingletrackError(f"the step is {step:g} s; it must be from {STEP_LIMITS[0]:g} to {STEP_LIMITS[1]:g} s")
-    return step
+def run(
+    scenario: Scenario, output: Path | None = None, keep: Sequence[str] | None = None, *, keep_gains: bool = True
+) -> Result:
+    """`keep_gains` caches the rider's design on disk, which is not worth it for each of many variants."""
+    path_time = None
+    if scenario.path and scenario.rider:
+        header, _ = read_path(scenario.path)
+        path_time = header.rows * header.spacing / SLOWEST_ON_A_PATH
+    with ExitStack() as cleanup, scenario.explaining():
+        return Run(
+            system=system_of(scenario, cleanup, keep_gains=keep_gains),
+            step=scenario.step,
+            parameters=scenario.parameters,
+            about=about(scenario) if output else None,
+            inputs=scenario.inputs,
+            restarts=scenario.restarts,
+            duration=scenario.duration,
+            path_time=path_time,
+            path=scenario.path,
+            has_path=path_time is not None,
+        ).ride(output, keep)
 
 
-def step_count(duration: float, step: float) -> int:
-    if not 0 <= duration <= LONGEST_RIDE:
-        raise SingletrackError(f"the duration is {duration:g} s; it must be from 0 to {LONGEST_RIDE:g} s (a week)")
-    if duration / step > MOST_STEPS:
-        raise SingletrackError(f"a duration of {duration:g} s is more than the limit of {MOST_STEPS:,} steps")
-    return math.ceil(duration / step - 1e-6)
+def _run_of_archive(archive: Path, options: Options, cleanup: ExitStack) -> Run:
+    from singletrack.harness.runs.archives import from_archive
 
-
-def run_of(
-    setup: Setup,
-    controller: str | Path | None,
-    connect: Mapping[str, str] | None,
-    step: float | None,
-    cleanup: ExitStack,
-    keep_gains: bool = True,
-) -> "Run":
-    step = check_step((setup.layers.step or STEP) if step is None else step)
-    run = Run(
-        systems.standard(setup, controller, step, cleanup, connect, keep_gains=keep_gains), step, setup.parameters
+    for option, given in only(Options, options).items():
+        if option not in _WITH_AN_SSP and not (given is None or (isinstance(given, tuple | list | dict) and not given)):
+            name = option.replace("_", "-").replace("parts", "part")
+            raise SingletrackError(f"--{name} does not apply to an SSP, which has its own")
+    system, experiment = from_archive(archive, options.get("values") or {}, cleanup)
+    inputs, step, duration = options.get("inputs"), options.get("step"), options.get("duration")
+    step = check_step(experiment.step or STEP if step is None else seconds(step, "the step"))
+    parameters = _bicycle_parameters(system)
+    if parameters and parameters["terrain.file"]:
+        note_read(Path(str(parameters["terrain.file"])))
+    return Run(
+        system=system,
+        step=step,
+        parameters=parameters,
+        about=About(parameters, None, step) if parameters else None,
+        inputs=Path(inputs) if isinstance(inputs, str | Path) else inputs,
+        duration=None if duration is None else seconds(duration, "the duration"),
+        start_time=experiment.start_time,
+        stop_time=experiment.stop_time,
+        has_path=_has_path(system),
     )
-    run.restarts = {round(time / step): changes for time, changes in setup.layers.restarts}
-    run.path = setup.layers.path
-    if setup.layers.path and controller == "rider":
-        header, _ = read_path(setup.layers.path)
-        run.duration, run.ends_early = min(header.rows * header.spacing + DURATION, LONGEST_RIDE), True
-    return run
 
 
-def _run_of_archive(archive: Path, values: Mapping[str, Any], step: float | None, cleanup: ExitStack) -> "Run":
-    system, structure = systems.from_archive(archive, values, cleanup)
-    parameters = None
-    if (bicycle := system.units.get("bicycle")) and bicycle.variables.keys() >= DEFAULTS.keys():
-        parameters = {name: bicycle.variables[name].start for name in DEFAULTS} | dict(system.values["bicycle"])
-        if parameters["terrain.file"]:
-            parameters["terrain.file"] = str(bicycle.resources / str(parameters["terrain.file"]))
-    run = Run(system, check_step((structure.step or STEP) if step is None else step), parameters)
-    run.start_time = structure.start_time
-    if structure.stop_time is not None:
-        run.duration = structure.stop_time - structure.start_time
-    return run
+def _bicycle_parameters(system: System) -> dict[str, Value]:
+    """Empty unless the system has one of singletrack's bicycles."""
+    bicycle = system.components.get("bicycle")
+    if not bicycle or not bicycle.variables.keys() >= {"terrain.file", "fork.max_travel", "shock.max_stroke"}:
+        return {}
+    starts = {
+        name: variable.start
+        for name, variable in bicycle.variables.items()
+        if variable.role == "parameter" and not name.startswith("offset.")
+    }
+    parameters = starts | dict(system.values["bicycle"])
+    if parameters["terrain.file"]:
+        parameters["terrain.file"] = str(bicycle.resources / str(parameters["terrain.file"]))
+    return parameters
 
 
-class Run:
-    def __init__(self, system: System, step: float, parameters: Mapping[str, Value] | None) -> None:
-        self.system, self.step, self._parameters = system, step, parameters
-        self._inputs: Inputs | None = None
-        self.start_time, self.duration, self.ends_early = 0.0, DURATION, False
-        """What holds when no duration is asked for. A ride on a path ends early, at its finish or in a fall."""
-        self.path: Path | None = None
-        self.restarts: dict[int, Mapping[str, Value]] = {}
-
-    def feed(self, path: Path) -> None:
-        note_read(path)
-        self._inputs, connections = wire_inputs(path, self.system)
-        self.system = self.system._replace(connections=connections)
-        if self._inputs.times[-1] > self.start_time and not self.ends_early:
-            self.duration = float(self._inputs.times[-1]) - self.start_time
-
-    def ride(
-        self, duration: float | None, output: Path | None, keep: Sequence[str] | None, cleanup: ExitStack
-    ) -> Result:
-        count = step_count(self.duration if duration is None else duration, self.step)
-        wanted = None if output or keep is None else {*keep, *summary.NEEDS}
-        master = Master(self.system, self.step, wanted, self.start_time)
-        names = master.columns if keep is None else list(dict.fromkeys(["time", *keep]))
-        for name in set(names) - set(master.columns):
-            raise SingletrackError(
-                f"there is no column {name}{suggestion(name, self.system.units['bicycle'].variables)}"
-            )
-        if self._inputs:
-            master.from_outside[:] = self._outside(master, 1)[0]
-        master.start()
-        about = About(self._parameters, self.path, self.step) if self._parameters else None
-        recorder = cleanup.enter_context(recording(output, master.columns, about)) if output else None
-
-        tally, kept, indices = summary.Tally(master.columns), [], [master.columns.index(name) for name in names]
-        endings = [
-            master.columns.index(n) for n in _ENDINGS if n in master.columns and self.ends_early and duration is None
-        ]
-        with progress_bar(count, "Riding", "steps") as bar:
-            for rows in self._blocks(master, count, recorder):
-                ended = np.flatnonzero(rows[:, endings].any(1))
-                rows = rows[: ended[0] + 1] if ended.size else rows
-                tally.add(rows)
-                if recorder:
-                    recorder.add(rows)
-                if keep != ():
-                    kept.append(rows[:, indices])
-                bar.update(len(rows))
-                if ended.size:
-                    break
-        rider = self.system.units.get("rider")
-        has_path = bool(self.path or (rider and "path.file" in rider.variables and rider.variables["path.file"].start))
-        parameters = self._parameters or DEFAULTS
-        columns = dict(zip(names, np.concatenate(kept).T, strict=True)) if kept else {}
-        return Result(columns, tally.figures(parameters, has_path), parameters)
-
-    def _outside(self, master: Master, count: int) -> Array:
-        assert self._inputs
-        return self._inputs.at(master.times(count))[:, [self._inputs.names.index(name) for name in master.outside]]
-
-    def _blocks(self, master: Master, count: int, recorder: Recorder | None) -> Iterator[Array]:
-        for end in sorted({*range(_BLOCK, count, _BLOCK), *(n for n in self.restarts if n < count), count}):
-            outside = self._outside(master, end - master.count) if self._inputs else None
-            yield master.advance(end - master.count, outside, recorder.add if recorder else None)
-            if end in self.restarts:
-                master.start({"bicycle": self.restarts[end]})
-                if recorder:
-                    recorder.note_restart(master.time, self.restarts[end])
-        yield master.row()[None]
+def _has_path(system: System) -> bool:
+    rider = system.components.get("rider")
+    if not rider or "path.file" not in rider.variables:
+        return False
+    return bool(system.values["rider"].get("path.file", rider.variables["path.file"].start))

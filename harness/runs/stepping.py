@@ -1,86 +1,153 @@
 """The bicycle in a loop of your own."""
 
+import contextlib
+import copy
 import weakref
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from singletrack.harness.cosim.fmu_unit import FmuUnit
-from singletrack.harness.files.names import checked, suggestion
-from singletrack.harness.scenario.settings import BICYCLE_SETTINGS
-from singletrack.harness.scenario.setups import Choices, resolve
+from singletrack.harness.runs.steppers import ControlledStepper, Stepper
+from singletrack.harness.scenario.options import Choices, Use, only
+from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
+from singletrack.model.symbolic.variables import Value
 
-INPUTS = ("steer_torque", "pedal_torque", "lean_command")
 OUTPUTS = ("frame.roll", "frame.roll_rate", "steer_angle", "steer_rate", "speed", "fallen")
 
 
+class Saved(NamedTuple):
+    """A moment of a ride. It can be pickled."""
+
+    values: Mapping[str, Any]
+    """As given to `reset`."""
+    parameters: Mapping[str, Value]
+    controllers: tuple[str, ...]
+    step: float
+    steps: int
+    state: Any
+
+
 class Bicycle:
-    """`step` takes the `inputs` and returns the `outputs`, each in the order in which they are named here."""
+    """`step` takes the `inputs` and returns the `outputs`, each in the order in which they are named here.
+
+    By default the inputs are `steer_torque`, `pedal_torque` and `lean_command`, less any that a controller drives.
+    A copy, or a pickled one, goes on from the same moment by itself.
+    """
 
     def __init__(
         self,
-        inputs: Sequence[str] = INPUTS,
+        inputs: Sequence[str] | None = None,
         outputs: Sequence[str] = OUTPUTS,
-        step: float = 0.01,
+        step: float | None = None,
+        *,
+        controller: object = None,
+        connect: Mapping[str, str | float | Sequence[str]] | None = None,
         **choices: Unpack[Choices],
     ) -> None:
-        self._setup, self._span, self._count = resolve(**choices), step, 0
-        self._unit = FmuUnit("bicycle")
-        weakref.finalize(self, self._unit.close)  # its grid may be large, and Python does not see that memory
-        self._inputs, self._outputs = np.zeros(len(inputs)), np.zeros(len(outputs))
-        self._write = self._unit.writer(self._known(inputs, self._unit.names("input")), self._inputs)
-        self._read = self._unit.reader(self._known(outputs), self._outputs)
+        inputs = [inputs] if isinstance(inputs, str) else inputs
+        outputs = [outputs] if isinstance(outputs, str) else outputs
+        use = Use(names=(*(inputs or ()), *outputs))
+        scenario = resolve(use, step=step, controller=controller, connect=connect, **only(Choices, choices))
+        self._open(scenario, inputs, outputs)
+
+    @classmethod
+    def of(
+        cls, scenario: Scenario, inputs: Sequence[str] | None, outputs: Sequence[str], saved: Saved | None = None
+    ) -> Self:
+        bicycle = cls.__new__(cls)
+        bicycle._open(scenario, inputs, outputs)
+        if saved:
+            bicycle.restore(saved)
+        return bicycle
+
+    def _open(self, scenario: Scenario, inputs: Sequence[str] | None, outputs: Sequence[str]) -> None:
+        self._base = self._untouched = self.scenario = scenario
+        if scenario.controllers:  # a copy must start again with the users' objects as they are now
+            with contextlib.suppress(Exception):
+                self._untouched = copy.deepcopy(scenario)
+        self.outputs, self._values = tuple(outputs), dict[str, Any]()
+        self._connect(scenario, inputs)
+        self.inputs = self._stepper.input_names
         self.reset()
+
+    def _connect(self, scenario: Scenario, inputs: Sequence[str] | None) -> None:
+        self._stepper = (ControlledStepper if scenario.controllers else Stepper)(scenario, inputs, self.outputs)
+        # Its grid may be large, and Python does not see that memory.
+        self._close = weakref.finalize(self, self._stepper.close)
 
     @property
     def time(self) -> float:
-        return self._count * self._span
+        return self._stepper.count * self._stepper.span
 
     def reset(self, values: Mapping[str, Any] | None = None) -> Array:
-        """Back to the start, with these parameters changed for this ride only. Returns the outputs there."""
-        changes = checked(values or {}, BICYCLE_SETTINGS, "reset")
-        plain = changes.keys() <= self._unit.variables.keys() and "terrain.file" not in changes
-        self._unit.initialise(
-            self._setup.parameters | changes if plain else self._setup.with_values(changes).parameters
-        )
-        self._unit.start()
-        self._count = 0
-        self._read()
-        return self._outputs.copy()
+        """Back to the start, with these settings changed for this ride only. Returns the outputs there."""
+        scenario, stepper = self._base.variant(values, "reset") if values else self._base, self._stepper
+        if isinstance(stepper, ControlledStepper) and scenario is not self.scenario:
+            stepper.rewind_controllers()
+            self._reconnect(scenario)
+        elif scenario.configuration != self.scenario.configuration:
+            self._reconnect(scenario)
+        self.scenario, self._values = scenario, dict(values or {})
+        with scenario.explaining():
+            self._stepper.start(scenario)
+        return self._stepper.outputs.copy()
 
-    def step(self, inputs: ArrayLike) -> Array:
-        self._inputs[:] = inputs
-        self._write()
-        self._unit.step(self._count * self._span, self._span)
-        self._count += 1
-        self._read()
-        return self._outputs.copy()
+    def _reconnect(self, scenario: Scenario) -> None:
+        if not self._close.alive:
+            raise SingletrackError("this Bicycle is closed")
+        close_the_former = self._close
+        self._connect(scenario, self.inputs)
+        close_the_former()
+
+    def step(self, inputs: ArrayLike = ()) -> Array:
+        stepper = self._stepper
+        try:
+            count = len(inputs)  # type: ignore[arg-type]
+        except TypeError:
+            count = 1
+        if count != len(self.inputs):
+            raise SingletrackError(f"step takes a value for each of {list(self.inputs)}, and was given {count}")
+        stepper.inputs[:] = inputs
+        stepper.advance()
+        return stepper.outputs.copy()
 
     def get(self, name: str) -> float:
-        """Any output, state or parameter."""
-        return float(self._unit.get(self._known([name]))[0])
+        """Any output, state or parameter. A controller's begin with its name."""
+        return self._stepper.get(name)
 
     def set(self, values: Mapping[str, Any]) -> None:
         """Tunable parameters, and inputs other than those of `step`."""
-        self._unit.set(checked(values, self._unit.variables, "set"))
+        self._stepper.set(values)
+
+    def save(self) -> Saved:
+        stepper, names = self._stepper, tuple(each.name for each in self.scenario.controllers)
+        return Saved(self._values, self.scenario.parameters, names, stepper.span, stepper.count, stepper.save())
+
+    def restore(self, saved: Saved) -> Array:
+        """Back to that moment, from which the ride goes on bit for bit as it did. Returns the outputs there."""
+        scenario = self.scenario if saved.values == self._values else self._base.variant(saved.values, "restore")
+        names = tuple(each.name for each in scenario.controllers)
+        if (saved.parameters, saved.controllers, saved.step) != (scenario.parameters, names, scenario.step):
+            raise SingletrackError("this state was saved from a Bicycle with other options")
+        if scenario is not self.scenario:
+            self.reset(saved.values)
+        self._stepper.restore(saved.state, saved.steps)
+        return self._stepper.outputs.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).of, (self._untouched, self.inputs, self.outputs, self.save())
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
     def close(self) -> None:
-        self._unit.close()
+        self._close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _known(self, names: Sequence[str], among: Sequence[str] | None = None) -> Sequence[str]:
-        variables = self._unit.variables
-        for name in names:
-            if name not in (among or variables) or variables[name].kind is str:
-                kind = "input" if among else "numeric variable"
-                raise SingletrackError(f"the bicycle has no {kind} {name}{suggestion(name, among or variables)}")
-        return names

@@ -8,14 +8,18 @@ import numpy as np
 from singletrack.model.analysis.linear import Array
 from singletrack.model.symbolic.variables import Value
 
-NEEDS = (
+Figures = dict[str, float | bool]
+
+_OF_BICYCLE = (
     "fallen", "speed", "frame.roll", "steer_torque", "fork.travel", "shock.stroke", "imu.ax", "imu.ay", "imu.az",
-    "rear_wheel.normal_force", "front_wheel.normal_force", "rider.path.error", "rider.path.finished",
+    "rear_wheel.normal_force", "front_wheel.normal_force",
 )  # fmt: skip
+NEEDS = (*_OF_BICYCLE, "rider.path.error", "rider.path.finished")
 UNITS = {
     "duration": "s", "fell": "", "finished": "", "distance": "m", "mean_speed": "m/s", "peak_roll": "rad",
     "peak_steer_torque": "N.m", "peak_tracking_error": "m", "rms_tracking_error": "m", "fork_travel_used": "",
     "shock_stroke_used": "", "peak_rear_load": "N", "peak_front_load": "N", "rms_acceleration": "m/s2",
+    "left_ground_at": "s",
 }  # fmt: skip
 
 
@@ -23,8 +27,8 @@ class Tally:
     def __init__(self, columns: Sequence[str]) -> None:
         self._names = ["time", *(name for name in NEEDS if name in columns)]
         self._indices = [columns.index(name) for name in self._names]
-        self._count, self._start = 0, math.nan
-        self._sums, self._squares, self._peaks = (np.zeros(len(self._names)) for _ in range(3))
+        self._count = 0
+        self._first, self._last, self._sums, self._sizes, self._squares, self._peaks = np.zeros((6, len(self._names)))
 
     def add(self, rows: Array) -> None:
         """Up to the fall; what is frozen after it does not count."""
@@ -33,25 +37,27 @@ class Tally:
             fallen = self._names.index("fallen")
             rows = rows[: 0 if self._peaks[fallen] else np.searchsorted(rows[:, fallen].cumsum(), 1) + 1]
         if len(rows):
-            self._start = self._start if self._count else rows[0, 0]
+            self._first, self._last = self._first if self._count else rows[0], rows[-1]
             self._count += len(rows)
+            sizes = np.abs(rows)
             self._sums += rows.sum(0)
+            self._sizes += sizes.sum(0)
             self._squares += (rows**2).sum(0)
-            self._peaks = np.maximum(self._peaks, np.abs(rows).max(0))
+            self._peaks = np.maximum(self._peaks, sizes.max(0))
 
-    def figures(self, parameters: Mapping[str, Value], has_path: bool) -> dict[str, float | bool]:
-        mean, square, peak = (
-            dict(zip(self._names, values.tolist(), strict=True))
-            for values in (self._sums / self._count, self._squares / self._count, self._peaks)
-        )
-        duration = round(peak["time"] - float(self._start), 10)
-        if not all(name in mean for name in NEEDS if not name.startswith("rider.")):
+    def figures(self, parameters: Mapping[str, Value], has_path: bool) -> Figures:
+        duration = round(float(self._last[0] - self._first[0]), 10)
+        if not all(name in self._names for name in _OF_BICYCLE):
             return {"duration": duration}
-        figures: dict[str, float | bool] = {
+        mean, square, peak, size = (
+            dict(zip(self._names, values.tolist(), strict=True))
+            for values in (self._sums / self._count, self._squares / self._count, self._peaks, self._mean_sizes())
+        )
+        figures: Figures = {
             "duration": duration,
             "fell": bool(peak["fallen"]),
-            "distance": mean["speed"] * duration,
-            "mean_speed": mean["speed"],
+            "distance": size["speed"] * duration,
+            "mean_speed": size["speed"],
             "peak_roll": peak["frame.roll"],
             "peak_steer_torque": peak["steer_torque"],
             "fork_travel_used": peak["fork.travel"] / float(parameters["fork.max_travel"]),
@@ -66,15 +72,20 @@ class Tally:
             figures["rms_tracking_error"] = math.sqrt(square["rider.path.error"])
         return {name: figures[name] for name in UNITS if name in figures}
 
+    def _mean_sizes(self) -> Array:
+        """Over time, by the trapezoidal rule."""
+        ends = (np.abs(self._first) + np.abs(self._last)) / 2
+        return np.asarray((self._sizes - ends) / (self._count - 1) if self._count > 1 else ends)
 
-def summary_text(figures: Mapping[str, float | bool]) -> str:
-    def shown(name: str, value: float | bool) -> str:
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return (
-            f"{value:.0%}"
-            if name.endswith("_used")
-            else f"{value:.{0 if abs(value) >= 1000 else 2 if abs(value) >= 1 else 3}f} {UNITS[name]}"
-        )
 
-    return "\n".join(f"{name.replace('_', ' '):<20} {shown(name, value)}" for name, value in figures.items())
+def summary_text(figures: Figures) -> str:
+    return "\n".join(f"{name.replace('_', ' '):<20} {_shown(name, value)}" for name, value in figures.items())
+
+
+def _shown(name: str, value: float | bool) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if name.endswith("_used"):
+        return f"{value:.0%}"
+    decimals = 0 if abs(value) >= 1000 else 2 if abs(value) >= 1 else 3
+    return f"{value:.{decimals}f} {UNITS[name]}"

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, TypeVar
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 File: TypeAlias = str | Path
 Columns: TypeAlias = Mapping[str, "ArrayLike"]
+Given = TypeVar("Given", bound=Mapping[str, Any])
 
 
 class Choices(TypedDict, total=False):
@@ -56,3 +57,12 @@ class Use(NamedTuple):
     """It has a use for a path even if the built-in rider does not ride."""
     has_joystick: bool = False
     joystick_settings: File | None = None
+    names: tuple[str, ...] = ()
+    """Inputs and outputs that it asks for. The optional parts that they belong to are switched on."""
+
+
+def only(kind: type[Given], options: Given) -> Given:
+    """Python does not hold `**options` to their type, and an option that is passed on unread would be dropped."""
+    if unknown := options.keys() - kind.__annotations__.keys():
+        raise TypeError(f"unknown argument {min(unknown)!r}")
+    return options

@@ -1,7 +1,8 @@
 """Everything that a ride needs, resolved once from the user's options. Every command and function starts here."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
@@ -12,7 +13,7 @@ from singletrack.harness.scenario import chain
 from singletrack.harness.scenario._course import Course, read_course
 from singletrack.harness.scenario.bikes import Bike, read_bike
 from singletrack.harness.scenario.limits import STEP, check_step, step_count
-from singletrack.harness.scenario.options import Columns, Controller, Options, Use
+from singletrack.harness.scenario.options import Columns, Controller, Options, Use, only
 from singletrack.harness.scenario.recorded import Recorded, Restart, model_mark, on_ground_of, recorded, settings_of
 from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.errors import SingletrackError
@@ -79,6 +80,15 @@ class Scenario:
     def number(self, name: str) -> float:
         return float(self.parameters[name])
 
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """The FMU's refusals, in the words of the user's bike file."""
+        try:
+            yield
+        except SingletrackError as error:
+            error.args = self.bike.explained(error).args
+            raise
+
     def variant(self, values: Mapping[str, Any], place: str = "--vary", /, **changes: Unpack[Options]) -> "Scenario":
         """What `resolve` gives with these values and options as well. Files are read again only for other options."""
         options = self.options | changes
@@ -102,15 +112,13 @@ class Scenario:
 
 def resolve(use: Use | None = None, /, **options: Unpack[Options]) -> Scenario:
     """Each option is used or refused. Only a sag's search runs the FMU; what it alone can refuse waits for the ride."""
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unknown argument {min(unknown)!r}")
-    use = use or Use()
+    use, options = use or Use(), only(Options, options)
     return _scenario(options, use, _read(options, use), {}, "--set")
 
 
 def _read(options: Options, use: Use) -> Sources:
     with guard() as reading:
-        bike = _bike(options)
+        bike = _bike(options).naming(use.names)
         recording = recorded(bike)
         if bike.recording and options.get("inputs") is not None and recording.model != model_mark():
             log.warning("The model has changed since this was recorded, so the ride may differ from the recording.")

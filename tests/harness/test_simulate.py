@@ -12,7 +12,8 @@ from PIL import Image
 from support import DATA, SINGLETRACK
 
 from singletrack.harness import Bicycle, SingletrackError, simulate
-from singletrack.harness.scenario.setups import resolve
+from singletrack.harness.scenario.options import Use
+from singletrack.harness.scenario.scenario import resolve
 
 
 def test_it_writes_what_fmpy_reads_and_prints_a_summary(command):
@@ -56,7 +57,7 @@ def test_the_later_layer_wins(here):
     p = resolve(bike="bike.toml", terrain="flat", values={"frame.mass": "55", "IDEAL_ROLLING": "False"}).parameters
     assert (p["geometry.wheelbase"], p["terrain.amplitude_x"], p["terrain.friction"]) == (1.02, 0, 0.5)
     assert (p["frame.mass"], p["ideal_rolling"]) == (55, False)
-    assert resolve("hills", bike="bike.toml").parameters["terrain.amplitude_x"] == 1
+    assert resolve(Use("hills"), bike="bike.toml").parameters["terrain.amplitude_x"] == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -1,1 +1,0 @@
-"""Commands on their way to files of their own."""
