@@ -52,7 +52,8 @@ class Session:
 def riding(display, here):
     """The window opens at the screen's corner, under the pointer, which gives it the keyboard."""
     needs("xdotool", "it presses the keys")
-    environment = os.environ | {"DISPLAY": display, "PYTHONPATH": str(ROOT / "tests")}
+    folders = filter(None, (str(ROOT / "tests"), os.environ.get("PYTHONPATH")))
+    environment = os.environ | {"DISPLAY": display, "PYTHONPATH": os.pathsep.join(folders)}
 
     @contextmanager
     def start(options, program=(SINGLETRACK,)):
