@@ -36,7 +36,7 @@ def define() -> Definition:
 
 def _ride(x: Memory, step: Expression) -> None:
     perceive(x, step)
-    guidance = route.follow(x)
+    guidance = route.follow(x, step)
     with when(Symbol("assist") > 0):
         hold_speed(x, guidance, step)
         steer(x, guidance, step)

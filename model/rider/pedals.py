@@ -23,9 +23,9 @@ def hold_speed(x: Memory, guidance: Guidance, step: Expression) -> None:
     x.target_speed = smaller(cruise + x.speed_change, guidance.speed_limit)
 
     error, most = let("error", x.target_speed - senses.speed), limit.acceleration
-    change = clamp(guidance.acceleration + SPEED_GAIN * error, -most, most)
+    change = clamp(SPEED_GAIN * error, -most, most)
     change = choose(guidance.speed_limit > 0, change, -most)
-    torque = let("torque", (change + x.effort + GRAVITY * x.climb) * bicycle.mass * bicycle.wheel_radius)
+    torque = let("torque", (change + x.effort + guidance.drive) * bicycle.mass * bicycle.wheel_radius)
     strength = let(
         "strength", smaller(limit.pedal_torque, limit.power * bicycle.wheel_radius / larger(senses.speed, 0.1))
     )

@@ -16,17 +16,20 @@ def approached(value: Expression, goal: Scalar, time: Scalar, step: Expression) 
     return value + (goal - value) * step / (time + step)
 
 
+def felt(x: Memory, value: Expression, sensed: Scalar, step: Expression) -> Expression:
+    return approached(value, sensed, choose(x.steps > 0, FEELING_TIME, 0), step)
+
+
 def perceive(x: Memory, step: Expression) -> None:
-    time = let("feeling_time", choose(x.steps > 0, FEELING_TIME, 0))
     x.start_speed = choose(x.start_speed > 0, x.start_speed, larger(senses.speed, 0))
-    x.felt_speed = approached(x.felt_speed, senses.speed, time, step)
-    x.climb = approached(x.climb, -sin(senses.pitch) * cos(senses.roll), time, step)
+    x.felt_speed = felt(x, x.felt_speed, senses.speed, step)
+    x.climb = felt(x, x.climb, -sin(senses.pitch) * cos(senses.roll), step)
     # The ground is the plane of both contacts in which the rear wheel has its camber.
     heading, axle = frame_axes()
     up = heading.cross(axle) * cos(senses.pitch) + heading * sin(senses.pitch)
     normal = up * cos(senses.camber) + axle * sin(senses.camber)
-    x.normal_x = approached(x.normal_x, normal[0], time, step)
-    x.normal_y = approached(x.normal_y, normal[1], time, step)
+    x.normal_x = felt(x, x.normal_x, normal[0], step)
+    x.normal_y = felt(x, x.normal_y, normal[1], step)
 
 
 def frame_axes() -> tuple[Vector, Vector]:
@@ -34,6 +37,12 @@ def frame_axes() -> tuple[Vector, Vector]:
     heading: Vector = let("heading", Matrix([cos(senses.yaw), sin(senses.yaw), 0]))
     upright = let("upright", cos(senses.roll))
     return heading, let("axle", Matrix([-heading[1] * upright, heading[0] * upright, sin(senses.roll)]))
+
+
+def rolling_rate(yaw_rate: Expression) -> Expression:
+    """About the frame's own length. On a slope the rate of `frame.roll` also holds some of the rate of turning."""
+    rate: Expression = senses.roll_rate * cos(senses.pitch) - yaw_rate * cos(senses.roll) * sin(senses.pitch)
+    return rate
 
 
 def ground_normal(x: Memory) -> Vector:

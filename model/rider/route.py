@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sympy import Abs, Eq, Matrix, Ne, Or, Symbol, atan2, cos, floor, sin, sqrt
 
+from singletrack.model.rider.perception import GRAVITY, felt, rolling_rate
 from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND, PLAN_COLUMNS, PLAN_KIND, PlanHeader, Reference
 from singletrack.model.rider.variables import SLOWEST, Errors, Memory, bicycle, habits, senses
 from singletrack.model.symbolic.algebra import Expression, Scalar
@@ -52,7 +53,8 @@ STANDSTILL, NEAR_FINISH = 0.2, 1.0
 class Guidance(NamedTuple):
     speed: Expression
     speed_limit: Expression
-    acceleration: Expression
+    drive: Expression
+    """The force per mass that pedals or brakes are expected to need."""
     friction: Expression
     curvature: Expression
     """Of the line; on a bare path, a little ahead."""
@@ -70,12 +72,12 @@ def check_table() -> None:
         )
 
 
-def follow(x: Memory) -> Guidance:
+def follow(x: Memory, step: Expression) -> Guidance:
     """Also moves the rider's place on the line."""
     guidance = Guidance(
         speed=mutable("speed", choose(_CRUISING, habits.cruise_speed, x.start_speed)),
         speed_limit=mutable("speed_limit", math.inf),
-        acceleration=mutable("acceleration"),
+        drive=mutable("drive", GRAVITY * x.climb),
         friction=mutable("friction", bicycle.friction),
         curvature=mutable("curvature"),
         errors=Errors(*(mutable(f"{name}_error") for name in Errors._fields)),
@@ -85,7 +87,7 @@ def follow(x: Memory) -> Guidance:
         _find_place(x)
         assign(guidance.errors.offset, x.offset)
         with when(HAS_PLAN):
-            _read_plan(x, guidance)
+            _read_plan(x, guidance, step)
         with otherwise():
             _read_path(x, guidance)
         halted = (HEADER.stops > 0) & (x.progress > _FINISH - NEAR_FINISH) & (senses.speed < STANDSTILL)
@@ -95,17 +97,17 @@ def follow(x: Memory) -> Guidance:
     return guidance
 
 
-def _read_plan(x: Memory, guidance: Guidance) -> None:
+def _read_plan(x: Memory, guidance: Guidance, step: Expression) -> None:
     row = _row_at(x.progress, PLAN_COLUMNS)
-    ratio = larger(x.felt_speed, SLOWEST) / larger(row["speed"], SLOWEST)
-    excess = let("excess", clamp(ratio**2, *SQUARED_SPEED_RATIOS) - 1)
-    wanted = Reference(*(let(name, row[name] + excess * row[f"{name}_by_speed"]) for name in Reference._fields))
+    ratio = larger(senses.speed, SLOWEST) / larger(row["speed"], SLOWEST)
+    x.excess = felt(x, x.excess, clamp(ratio**2, *SQUARED_SPEED_RATIOS) - 1, step)
+    wanted = Reference(*(let(name, row[name] + x.excess * row[f"{name}_by_speed"]) for name in Reference._fields))
     errors = guidance.errors
     assign(errors.roll, senses.roll - wanted.roll)
     turned = _wrapped(senses.yaw - row["heading"] - wanted.yaw)
     assign(errors.heading, row["heading_per_yaw"] * turned + row["heading_per_roll"] * errors.roll)
     assign(errors.steer, senses.steer_angle - wanted.steer)
-    assign(errors.roll_rate, senses.roll_rate - wanted.roll_rate)
+    assign(errors.roll_rate, rolling_rate(senses.yaw_rate) - wanted.roll_rate)
     assign(errors.steer_rate, senses.steer_rate - wanted.steer_rate)
     assign(guidance.steer_torque, wanted.steer_torque)
     assign(guidance.curvature, row["curvature"])
@@ -115,7 +117,7 @@ def _read_plan(x: Memory, guidance: Guidance) -> None:
     departure = Abs(guidance.speed - HEADER.cruise_speed) - choose(_CRUISING, 1e-6, SAME_SPEED * guidance.speed)
     with when((departure <= 0) | (~_CRUISING & (HEADER.cruise_speed < 0))):
         assign(guidance.speed, row["speed"])
-        assign(guidance.acceleration, row["acceleration"])
+        assign(guidance.drive, row["drive"])
 
 
 def _read_path(x: Memory, guidance: Guidance) -> None:

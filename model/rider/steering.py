@@ -5,7 +5,7 @@ import math
 from sympy import Eq, Matrix, asin, atan2, cos, log, sin, sqrt, tan
 
 from singletrack.model.rider import arms
-from singletrack.model.rider.perception import GRAVITY, approached, frame_axes, ground_normal
+from singletrack.model.rider.perception import GRAVITY, approached, frame_axes, ground_normal, rolling_rate
 from singletrack.model.rider.route import HAS_PLAN, HAS_TABLE, Guidance
 from singletrack.model.rider.variables import (
     FEEDBACK,
@@ -73,7 +73,8 @@ def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
     with otherwise():
         _ask_for_turn(x, guidance, speed, drift, step)
         roll, steer_angle = senses.roll - ground_roll, senses.steer_angle - ground_steer
-        errors = Errors(x.offset, x.heading_error, roll, steer_angle, senses.roll_rate, senses.steer_rate)
+        rolling = rolling_rate(senses.yaw_rate - speed * x.curvature)
+        errors = Errors(x.offset, x.heading_error, roll, steer_angle, rolling, senses.steer_rate)
         assign(command, feedback("turn", errors) + gains["turn_curvature"] * x.curvature)
     x.drift = drift
 

@@ -42,6 +42,7 @@ class Reference(NamedTuple, Generic[Value]):
     roll: Value
     steer: Value
     roll_rate: Value
+    """About the frame's own length."""
     steer_rate: Value
     steer_torque: Value
 
@@ -49,7 +50,7 @@ class Reference(NamedTuple, Generic[Value]):
 PLAN_COLUMNS = (
     *PATH_COLUMNS,
     "speed_limit",
-    "acceleration",
+    "drive",
     "friction",
     "heading_per_yaw",
     "heading_per_roll",

@@ -119,6 +119,7 @@ class Memory(Record):
     steps = Kept("1", "How many have been taken")
     start_speed = Kept("m/s", "The first speed that the rider has felt")
     felt_speed = Kept("m/s", "The speed, smoothed")
+    excess = Kept("1", "The squared speed over the planned one, less 1, smoothed")
     climb = Kept("1", "The sine of the frame's climb, smoothed")
     normal_x = Kept("1", "The ground's normal, smoothed")
     normal_y = Kept("1", "The ground's normal, smoothed")

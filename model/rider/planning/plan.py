@@ -9,7 +9,7 @@ from singletrack.model.analysis.linear import Array
 from singletrack.model.rider.planning import speeds
 from singletrack.model.rider.planning.line import SPACING, Line, Points, line_along
 from singletrack.model.rider.planning.machine import Machine
-from singletrack.model.rider.planning.reference import motion_along
+from singletrack.model.rider.planning.reference import Motion, motion_along
 from singletrack.model.rider.planning.ribbon import Ground, Ribbon, ribbon_along
 from singletrack.model.rider.planning.speeds import CRAWL, FASTEST, Effort
 from singletrack.model.rider.planning.troubles import troubles_along
@@ -52,7 +52,7 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
     limit = speeds.braked(ribbon, machine, effort, limit, np.minimum(limit, asked))
     speed = speeds.braked(ribbon, machine, effort, np.minimum(limit, asked), np.minimum(limit, asked))
     if path.stops:
-        halting = np.sqrt(2 * speeds.ACCELERATION_USED * effort.acceleration * np.maximum(finish - along, 0))
+        halting = np.sqrt(2 * speeds.BRAKING_USED * effort.acceleration * np.maximum(finish - along, 0))
         speed, limit = np.minimum(speed, halting), np.minimum(limit, halting)
     speed[kept.start :] = speeds.pedalled(ribbon.rows(np.s_[kept.start :]), machine, effort, speed[kept.start :])
 
@@ -64,10 +64,11 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
         "curvature": np.gradient(heading, SPACING),
         "speed": speed,
         "speed_limit": limit,
-        "acceleration": np.gradient(speed**2 / 2) / ribbon.length,
         "friction": ribbon.friction,
         **_motion(ribbon, machine, np.maximum(speed, SLOWEST)),
     }
+    # The motion was solved for no less than the slowest speed, so it has nothing of the last of a stop.
+    columns["drive"] += np.gradient(np.minimum(speed, SLOWEST) ** 2 / 2) / ribbon.length
     table = np.column_stack([columns[name][kept] for name in PLAN_COLUMNS])
     header = PlanHeader(
         kind=PLAN_KIND, rows=len(table), spacing=SPACING, lap=end - lap_start, stops=path.stops,
@@ -99,7 +100,7 @@ def _motion(ribbon: Ribbon, machine: Machine, speed: Array) -> dict[str, Array]:
         part = slice(max(first - margin, 0), first + BLOCK + margin)
         planned, slower = (motion_along(ribbon.rows(part), machine, speed[part] * share) for share in (1, SLOWER))
         by_speed = (np.array(planned.reference) - slower.reference) / (1 - SLOWER**2)
-        block = np.array([planned.heading_per_yaw, planned.heading_per_roll, *planned.reference, *by_speed])
+        block = np.array([*planned[1:], *planned.reference, *by_speed])
         blocks.append(block[:, first - part.start :][:, :BLOCK])
-    names = ["heading_per_yaw", "heading_per_roll", *Reference._fields, *(f"{n}_by_speed" for n in Reference._fields)]
+    names = [*Motion._fields[1:], *Reference._fields, *(f"{n}_by_speed" for n in Reference._fields)]
     return dict(zip(names, np.concatenate(blocks, axis=1), strict=True))

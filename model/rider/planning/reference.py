@@ -27,6 +27,8 @@ MOST_CAMBER, MOST_STEER, MOST_SLIP, MOST_PITCH = 1.0, 1.0, 0.15, 0.5
 class Motion(NamedTuple):
     reference: Reference[Array]
     """Its yaw is counted from the line's heading."""
+    drive: Array
+    """The force along the line, per mass, that pedals or brakes must give."""
     heading_per_yaw: Array
     heading_per_roll: Array
     """How errors of yaw and roll turn the direction of travel."""
@@ -90,11 +92,15 @@ class _Solution:
         roll = np.arcsin(pose.axle[2])
         level = unit(np.array([pose.axle[1], -pose.axle[0], np.zeros_like(roll)]))
         yaw = np.arctan2(cross(ribbon.forward, level)[2], dot(ribbon.forward, level))
-        torque = self._steer_torque(pose, self._front_force(pose, *self._needs(pose)))
+        force, moment = self._needs(pose)
+        torque = self._steer_torque(pose, self._front_force(pose, force, moment))
+        power = dot(force, self._rate(pose.centre))
+        resistance = self.machine.rear.rolling_resistance * np.maximum(dot(force, ribbon.normal), 0)
         # The wheel rolls along axle × normal. Yaw turns the axle about the vertical, and roll about `level`.
         upright = np.cos(self.camber)
         return Motion(
-            Reference(yaw, roll, self.steer, self._rate(roll), self._rate(self.steer), blurred(torque, SPACING)),
+            Reference(yaw, roll, self.steer, self._spin(pose)[0], self._rate(self.steer), blurred(torque, SPACING)),
+            drive=blurred(power / self.speed + resistance, SPACING) / self.machine.mass,
             heading_per_yaw=cross(ribbon.forward, pose.axle)[2] / upright,
             heading_per_roll=dot(level, cross(ribbon.forward, pose.axle)) / upright,
         )

@@ -18,10 +18,12 @@ LIGHTEST = 0.2
 """Over a crest the tyres count as carrying this share of the weight at least. A short flight does no harm."""
 MOST_FRICTION = 1.0
 """More grip than this is not used, as it would take more lean than a pedal clears."""
-GRIP_USED, LIFT_USED = 0.65, 0.8
+GRIP_USED, REAR_LIFT_USED, FRONT_LIFT_USED = 0.65, 0.8, 0.5
 """The shares that are planned of the tyres' grip, and of the force that would lift a wheel."""
-ACCELERATION_USED = 2 / 3
-"""The share of `limit.acceleration` that is planned. The rest is for corrections."""
+BRAKING_USED, PEDALLING_USED = 2 / 3, 1 / 3
+"""The shares of `limit.acceleration` that are planned."""
+CREEP = 0.2
+"""In m/s²: speed is regained at this rate even where the tyres have nothing to spare."""
 EASING = 0.75
 """Metres over which a change of speed sets in."""
 
@@ -52,13 +54,13 @@ def spare_force(ribbon: Ribbon, machine: Machine, speed: Array, lever: float) ->
     load = np.maximum(machine.gravity * ribbon.normal[2] + speed**2 * dot(ribbon.bend, ribbon.normal), 0)
     grip = GRIP_USED * np.minimum(ribbon.friction, MOST_FRICTION) * load
     in_circle = np.sqrt(np.maximum(grip**2 - sideways**2, (grip / 3) ** 2))
-    return np.asarray(np.minimum(in_circle, LIFT_USED * np.hypot(load, sideways) * lever / machine.centre_z))
+    return np.asarray(np.minimum(in_circle, np.hypot(load, sideways) * lever / machine.centre_z))
 
 
 def braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, likely: Array) -> Array:
     """`highest`, lowered so that the rider can slow down to it in time. The grip is taken at the `likely` speed."""
-    force = spare_force(ribbon, machine, likely, machine.wheelbase - machine.centre_x)
-    slowing = np.minimum(force + machine.gravity * ribbon.forward[2], ACCELERATION_USED * effort.acceleration)
+    force = spare_force(ribbon, machine, likely, REAR_LIFT_USED * (machine.wheelbase - machine.centre_x))
+    slowing = np.minimum(force + machine.gravity * ribbon.forward[2], BRAKING_USED * effort.acceleration)
     floor = np.minimum(highest, CRAWL) ** 2
     rows = zip((highest**2).tolist(), floor.tolist(), (2 * slowing * ribbon.length).tolist(), strict=True)
     squared = accumulate(
@@ -68,24 +70,19 @@ def braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, lik
 
 
 def pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) -> Array:
-    """`highest`, lowered to what the rider can reach."""
-    force = np.minimum(
-        spare_force(ribbon, machine, highest, machine.centre_x) / LIFT_USED,
-        effort.pedal_torque / (machine.rear.radius * machine.mass),
-    )
+    """`highest`, lowered to what the rider can reach. A light front wheel is risked for a climb, but not for speed."""
     resistance = machine.gravity * (ribbon.forward[2] + machine.rear.rolling_resistance)
-    power, drag, most = (
-        effort.power / machine.mass,
-        machine.drag / machine.mass,
-        ACCELERATION_USED * effort.acceleration,
-    )
+    spare = spare_force(ribbon, machine, highest, FRONT_LIFT_USED * machine.centre_x) - resistance
+    gains = np.clip(spare, CREEP, PEDALLING_USED * effort.acceleration)
+    strength = effort.pedal_torque / (machine.rear.radius * machine.mass)
+    power, drag = effort.power / machine.mass, machine.drag / machine.mass
 
     def after(speed: float, row: tuple[float, float, float, float]) -> float:
-        allowed, push, against, length = row
-        gain = min(min(push, power / max(speed, 0.1)) - against - drag * speed**2, most)
+        allowed, most, against, length = row
+        gain = min(min(strength, power / max(speed, 0.1)) - against - drag * speed**2, most)
         return min(allowed, math.sqrt(max(speed**2 + 2 * gain * length, CRAWL**2)))
 
-    rows = zip(highest.tolist(), force.tolist(), resistance.tolist(), ribbon.length.tolist(), strict=True)
+    rows = zip(highest.tolist(), gains.tolist(), resistance.tolist(), ribbon.length.tolist(), strict=True)
     return np.minimum(blurred(np.array(list(accumulate(rows, after, initial=float(highest[0])))[1:]), EASING), highest)
 
 
