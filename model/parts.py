@@ -8,11 +8,11 @@ from singletrack.model.mechanics.multibody import hinge, slide
 from singletrack.model.mechanics.springs import linear_damper, linear_spring, stops
 from singletrack.model.mechanics.vectors import X, Y, Z, point, vector
 from singletrack.model.symbolic.algebra import Scalar, Vector
-from singletrack.model.symbolic.procedure import choose, clamp, larger, let, refuse_if, smaller
+from singletrack.model.symbolic.procedure import choose, clamp, larger, let, lookup, refuse_if, smaller
 from singletrack.model.symbolic.records import Freedom, Input, Output, Outputs, Parameter, Point, State, Switch
 
 __all__ = [
     "Bicycle", "Freedom", "Input", "Motion", "Output", "Outputs", "Parameter", "Part", "Point", "RigidBody", "Scalar",
     "State", "Switch", "Vector", "X", "Y", "Z", "choose", "clamp", "hinge", "larger", "let", "linear_damper",
-    "linear_spring", "point", "refuse_if", "slide", "smaller", "stops", "vector",
+    "linear_spring", "lookup", "point", "refuse_if", "slide", "smaller", "stops", "vector",
 ]  # fmt: skip

@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -26,6 +29,25 @@ def unavailable(reason):
 
 def needs(program, why):
     return shutil.which(program) or unavailable(f"{program} is not installed: {why}")
+
+
+def run_examples(text, title):
+    """The blocks of a page, in order, in the present folder. `test_docs.py` says which."""
+    from singletrack.harness.cli import main
+
+    names = {}
+    for language, code in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text):
+        if file := re.match(r"# ([\w.]+\.\w+)\n", code):
+            Path(file[1]).write_text(code if language != "csv" else code[file.end() :])
+        elif language == "python":
+            exec(compile(code, title, "exec"), names)
+        elif language == "sh":
+            lines = (shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines())
+            for program, *words in filter(None, lines):
+                if program == "singletrack":
+                    assert main(words) == 0, words
+                else:
+                    subprocess.run([sys.executable, "-m", program, *words], check=True)
 
 
 def published(name):

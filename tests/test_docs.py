@@ -7,41 +7,23 @@ To renew the page of variables: RENEW=1 uv run pytest tests/test_docs.py
 
 import os
 import re
-import shlex
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, run_examples
 
 from singletrack.fmu.packaging import native
 from singletrack.fmu.packaging.documentation import COLUMNS, sections
 from singletrack.fmu.python_units import joystick
-from singletrack.harness.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_examples(page, here):
-    text, names = page.read_text(), {}
+    text = page.read_text()
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / target).exists(), target
-    for language, code in BLOCK.findall(text):
-        if file := re.match(r"# ([\w.]+\.\w+)\n", code):
-            Path(file[1]).write_text(code if language != "csv" else code[file.end() :])
-        elif language == "python":
-            exec(compile(code, page.name, "exec"), names)
-        elif language == "sh":
-            lines = (shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines())
-            for program, *words in filter(None, lines):
-                if program == "singletrack":
-                    assert main(words) == 0, words
-                else:
-                    subprocess.run([sys.executable, "-m", program, *words], check=True)
+    run_examples(text, page.name)
 
 
 def variables_page():
@@ -70,25 +52,3 @@ def test_the_page_of_variables_is_current():
     if os.environ.get("RENEW"):
         page.write_text(variables_page())
     assert page.read_text() == variables_page()
-
-
-LIFTED = """
-from singletrack.harness import simulate
-for lift in 0, 2:
-    result = simulate(controller="rider", terrain="flat", duration=3, values={"aero.lift": lift})
-    print(result["rear_wheel.normal_force"][-1] + result["front_wheel.normal_force"][-1], result["torso.roll_rate"][-1])
-"""
-
-
-def test_a_force_and_an_output_can_be_added_as_the_architecture_page_shows(here):
-    for package in ("model", "fmu", "ssp", "harness"):
-        shutil.copytree(ROOT / package, here / "singletrack" / package)
-    (here / "singletrack" / "__init__.py").touch()
-    page = (ROOT / "docs" / "architecture.md").read_text()
-    for name, kept, added in re.findall(r"`(model/\w+\.py)`.*:\n\n```diff\n (.*\n)((?:\+.*\n)+)", page):
-        source = here / "singletrack" / name
-        source.write_text(source.read_text().replace(kept, kept + re.sub(r"(?m)^\+", "", added)))
-    printed = subprocess.run([sys.executable, "-c", LIFTED], check=True, stdout=subprocess.PIPE).stdout
-    load, _, lifted_load, roll_rate = map(float, printed.split())
-    assert load - lifted_load == pytest.approx(2 * 5**2, rel=0.03)
-    assert roll_rate == pytest.approx(0, abs=1e-9)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sympy import Symbol
 
-from singletrack.fmu.generation.layout import SHORTEST_STEP, Layout, symbols
-from singletrack.model.symbolic.definition import Definition
+from singletrack.fmu.generation.layout import Layout, symbols
+from singletrack.model.symbolic.definition import SHORTEST_STEP, Definition
 from singletrack.model.symbolic.differentiation import forward
 from singletrack.model.symbolic.procedure import Scalar, assign
 from singletrack.model.symbolic.pruning import pruned

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from sympy import Symbol
 
-from singletrack.model.symbolic.definition import HALTED, HALTING_EVENT, TABLE_LENGTH, Definition
+from singletrack.model.symbolic.definition import HALTED, HALTING_EVENT, SHORTEST_STEP, TABLE_LENGTH, Definition
 from singletrack.model.symbolic.differentiation import tangent
 from singletrack.model.symbolic.procedure import Scalar
 from singletrack.model.symbolic.variables import Variable
-
-SHORTEST_STEP = Symbol("shortest_step")
 
 
 def slot(name: str | Scalar) -> str:

@@ -29,7 +29,7 @@ from singletrack.model.mechanics.multibody import Body, Joint
 from singletrack.model.mechanics.vectors import Placement, Z
 from singletrack.model.symbolic.algebra import Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, larger
-from singletrack.model.symbolic.records import Record
+from singletrack.model.symbolic.records import DeclarationError, Record
 
 
 class StandardParts(Record):
@@ -77,6 +77,9 @@ class Bicycle(Machine):
         self.gravity = -self.up * GEOMETRY.gravity
         for part in self.all_parts():
             part.act(self)
+        for solid in self.solids():
+            if getattr(solid, "body", None) not in self.tree.bodies:
+                raise DeclarationError(solid, f"{solid.name} is never attached")
 
     def attach(self, solid: Solid, parent: Body, joint: Joint) -> Body:
         solid.body = self.tree.attach(solid.name, parent, joint, solid.distribution())

@@ -17,7 +17,15 @@ from singletrack.model.bicycle.table import continuous_states, declarations, tab
 from singletrack.model.contact.ground import GRID, HAS_WAVES, check_grid
 from singletrack.model.contact.wheel_parameters import IDEAL
 from singletrack.model.symbolic.algebra import Expression, Scalar
-from singletrack.model.symbolic.definition import TABLE_LENGTH, Definition, Dynamics, returning
+from singletrack.model.symbolic.definition import (
+    HALTED,
+    HALTING_EVENT,
+    SHORTEST_STEP,
+    TABLE_LENGTH,
+    Definition,
+    Dynamics,
+    returning,
+)
 from singletrack.model.symbolic.procedure import Assignment, Procedure, Program, assign, choose, mutable, smaller, when
 from singletrack.model.symbolic.records import DeclarationError, symbol
 
@@ -40,7 +48,17 @@ def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
     variables, parts = table(bicycle), bicycle.all_parts()
     # Offsets are left out of the constants, since they change without a new preparation.
     fixed = [symbol(v.name) for v in variables if v.role == "parameter" and not v.after_settling]
-    program = Program([*fixed, *GRID, TABLE_LENGTH])
+    storage = {ROUGHNESS: 1} | {array: length for part in parts for array, length in part.storage().items()}
+    buffers = {array: length for part in parts for array, length in part.buffers().items()}
+    stored = {
+        *(symbol(variable.name) for variable in variables),
+        *storage,
+        *buffers,
+        HALTED,
+        HALTING_EVENT,
+        SHORTEST_STEP,
+    }
+    program = Program([*fixed, *GRID, TABLE_LENGTH], is_stored=stored.__contains__)
     states = [symbol(variable.name) for variable in continuous_states(bicycle)]
     memory = [symbol(v.name) for v in variables if v.role == "state" and symbol(v.name) not in states]
     unknowns = Start(bicycle, variables).scales
@@ -82,7 +100,7 @@ def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
         program=program,
         table_header=GRID,
         prepare=prepare,
-        storage={ROUGHNESS: 1} | {array: length for part in parts for array, length in part.storage().items()},
+        storage=storage,
         guess=guess,
         settle=settle,
         unknown_scales=list(unknowns.values()),
@@ -90,7 +108,7 @@ def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
         start=start,
         dynamics=dynamics,
         update=_update(program, memory, observed) if memory else None,
-        buffers={array: length for part in parts for array, length in part.buffers().items()},
+        buffers=buffers,
         outputs=outputs,
     )
 

@@ -16,8 +16,6 @@ from singletrack.model.bicycle.motion import rolling_rows, slip_accelerations
 from singletrack.model.bicycle.table import continuous_states
 from singletrack.model.bicycle.wheel import Wheel
 from singletrack.model.contact.ground import height_at, patch_at
-from singletrack.model.contact.tyre import Tyre
-from singletrack.model.contact.wheel_parameters import IDEAL
 from singletrack.model.mechanics.multibody import Body
 from singletrack.model.mechanics.vectors import X, Y, Z, rotation_about, vector
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
@@ -95,11 +93,7 @@ class Start:
 
     def residuals(self) -> list[Scalar]:
         with self._trial() as (bicycle, _):
-            gaps = []
-            for wheel in bicycle.wheels:
-                force, contact = _ground_force(wheel), wheel.contact
-                wheel.body.apply(contact.load(force, Tyre(contact).moment(force) * choose(IDEAL, 0, 1)))
-                gaps.append(contact.depth - choose(IDEAL, 0, larger(force[2], 0) / wheel.radial_stiffness))
+            gaps = [wheel.carry(_ground_force(wheel)) for wheel in bicycle.wheels]
             accelerations = bicycle.factored_mass().solve(bicycle.tree.forces())
             springs = [
                 _at_rest(body, accelerations) for body in bicycle.tree.bodies if body.joint.position in self._settling
@@ -112,10 +106,7 @@ class Start:
         with self._trial() as (bicycle, state):
             state[STATE.z] += INITIAL.height
             for wheel in bicycle.wheels:
-                carcass = Tyre(wheel.contact).carcass_for(_ground_force(wheel))
-                for deflection, value in zip((wheel.carcass_x, wheel.carcass_y), carcass, strict=True):
-                    state[deflection] = let("carcass", choose(IDEAL | (INITIAL.height > 0), 0, value))
-                state[wheel.slope_x], state[wheel.slope_y] = wheel.contact.slope
+                state |= wheel.states_carrying(_ground_force(wheel))
         for variable in continuous_states(bicycle):
             state[symbol(variable.name)] += symbol(variable.name.replace("state.", "offset.", 1))
         for joint in (body.joint for body in bicycle.tree.bodies):

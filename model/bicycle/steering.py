@@ -74,7 +74,7 @@ class Steering(Part):
         """Of all that steers, about the steer axis, in the design pose."""
         total: Scalar = 0
         for solid in bicycle.solids():
-            if self.handlebar.body in solid.body.lineage():
+            if hasattr(solid, "body") and self.handlebar.body in solid.body.lineage():
                 mass = solid.distribution()
                 arm = (mass.centre - STEER_FOOT).cross(STEER_AXIS)
                 total += STEER_AXIS.dot(mass.inertia * STEER_AXIS) + mass.mass * arm.dot(arm)

@@ -1,5 +1,6 @@
 """The table of a bicycle's variables, gathered from its parts."""
 
+import re
 from dataclasses import replace
 
 from singletrack.model.bicycle.bicycle import Bicycle
@@ -18,9 +19,21 @@ def declarations(bicycle: Bicycle) -> dict[Variable, Declaration]:
     records = [CONTACT_LAW, GEOMETRY, bicycle.parts, *bicycle.extras, TERRAIN, INITIAL, SOLVER]
     declared: dict[str, tuple[Variable, Declaration]] = {}
     for declaration, variable in (entry for record in records for entry in record.declarations()):
+        _check(variable, declaration)
         if declared.setdefault(variable.name.lower(), (variable, declaration)) != (variable, declaration):
             raise DeclarationError(declaration, f"the bicycle has a variable {variable.name} already")
     return dict(declared.values())
+
+
+def _check(variable: Variable, declaration: Declaration) -> None:
+    if not re.fullmatch(r"[a-z]\w*(\.[a-z]\w*)*", variable.name, re.ASCII | re.IGNORECASE):
+        raise DeclarationError(declaration, f"the name {variable.name!r} may hold only ASCII letters, digits, _ and .")
+    if (
+        variable.settable
+        and variable.kind is float
+        and not variable.minimum <= float(variable.start) <= variable.maximum
+    ):
+        raise DeclarationError(declaration, f"{variable.name} starts at {variable.start}, outside its limits")
 
 
 def table(bicycle: Bicycle) -> list[Variable]:

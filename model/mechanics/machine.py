@@ -2,12 +2,25 @@
 
 from sympy import sqrt
 
+from singletrack.model.errors import SingletrackError
 from singletrack.model.mechanics.factors import Factors
 from singletrack.model.mechanics.multibody import Body, Tree, wrench
 from singletrack.model.mechanics.springs import Resistance
 from singletrack.model.mechanics.vectors import ZERO
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import larger, let
+
+
+def _named_vector(name: str, value: Vector) -> Vector:
+    if getattr(value, "shape", None) != (3, 1):
+        raise SingletrackError(f"the {name} must be a vector of three, such as Z * 5")
+    return let(name, value)
+
+
+def _named_number(name: str, value: Scalar) -> Expression:
+    if hasattr(value, "shape"):
+        raise SingletrackError(f"the {name} must be one number, not a vector")
+    return let(name, value)
 
 
 class Machine:
@@ -26,7 +39,8 @@ class Machine:
         self, body: Body, force: Vector, at: Vector | None = None, moment: Vector = ZERO, dissipative: bool = False
     ) -> None:
         """A force from outside, at the body's centre of mass unless placed. Its power is an input, or a loss."""
-        force, moment, at = let("force", force), let("moment", moment), body.centre if at is None else at
+        force, moment = _named_vector("force", force), _named_vector("moment", moment)
+        at = body.centre if at is None else _named_vector("place", at)
         body.apply(wrench(force, at, moment))
         power = force.dot(body.velocity_at(at)) + moment.dot(body.spin)
         if dissipative:
@@ -36,7 +50,7 @@ class Machine:
 
     def drive(self, body: Body, effort: Scalar) -> None:
         """A motor's or a muscle's force or torque along the body's joint, which reacts on its parent."""
-        effort = let("effort", effort)
+        effort = _named_number("effort", effort)
         body.effort += effort
         self.power_input += effort * body.joint.rate
 
@@ -54,7 +68,7 @@ class Machine:
 
     def integrate(self, state: Expression, rate: Scalar, fastest: Scalar = 0) -> None:
         """Gives a state its derivative. `fastest` is one over its shortest time constant."""
-        self.own_rates[state] = let("rate", rate)
+        self.own_rates[state] = _named_number("rate", rate)
         self.follow(fastest)
 
     def follow(self, rate: Scalar) -> None:

@@ -20,6 +20,8 @@ HALTING_EVENT = Symbol("halting_event")
 """Which of the event indicators froze it, counted from 1; 0 while none has."""
 TABLE_LENGTH = Symbol("table.length")
 """How many numbers the unit's table file holds; 0 with no file."""
+SHORTEST_STEP = Symbol("shortest_step")
+"""Where the solver finds the value of `Dynamics.shortest_step`."""
 
 
 @dataclass(kw_only=True)

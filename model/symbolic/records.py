@@ -33,6 +33,14 @@ def symbol(name: str) -> Any:
     return Symbol(name)
 
 
+def _caller() -> tuple[str, int]:
+    """The file and line that declared something, for errors."""
+    caller = inspect.currentframe()
+    while caller and caller.f_globals is globals():
+        caller = caller.f_back
+    return (caller.f_code.co_filename, caller.f_lineno) if caller else ("", 0)
+
+
 class Record:
     def __init__(self, name: str | None = None, what: str = "", **starts: Any) -> None:
         """`name` begins the names of the variables; by default it is the class's, in lower case with underscores.
@@ -40,7 +48,7 @@ class Record:
         `what` replaces `{what}` in their descriptions, and `starts` their start values.
         """
         self.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", type(self).__name__).lower() if name is None else name
-        self.what, self.starts = what, starts
+        self.what, self.starts, self.source = what or self.name, starts, _caller()
         if unknown := starts.keys() - self._members().keys():
             raise TypeError(f"{type(self).__name__} has no parameter {min(unknown)}")
 
@@ -71,11 +79,7 @@ class Declaration:
 
     def __init__(self, variable: Variable) -> None:
         self._variable = variable
-        caller = inspect.currentframe()
-        while caller and caller.f_globals is globals():
-            caller = caller.f_back
-        self.source = (caller.f_code.co_filename, caller.f_lineno) if caller else ("", 0)
-        """The file and line that declared it, for errors."""
+        self.source = _caller()
 
     def __set_name__(self, _: type, attribute: str) -> None:
         self._attribute = attribute
@@ -93,7 +97,7 @@ class Declaration:
 
 
 class DeclarationError(SingletrackError):
-    def __init__(self, declaration: Declaration, message: str) -> None:
+    def __init__(self, declaration: Declaration | Record, message: str) -> None:
         super().__init__(message)
         self.source = declaration.source
 

@@ -9,8 +9,10 @@ from sympy import Matrix, cos, eye, sin, symbols
 from singletrack.model.bicycle.bicycle import Bicycle
 from singletrack.model.mechanics.multibody import Mass, Tree, hinge, slide, wrench
 from singletrack.model.mechanics.vectors import ZERO, X, Y, Z
+from singletrack.model.symbolic.interpreter import interpret
 from singletrack.model.symbolic.procedure import Program
 from singletrack.model.symbolic.records import Coordinate, symbol
+from singletrack.model.symbolic.specialising import specialised
 
 q1, q2, v1, v2, g, m1, m2, j1, j2, force = symbols("q1 q2 v1 v2 g m1 m2 j1 j2 force", real=True)
 
@@ -187,26 +189,6 @@ def test_the_fmus_accelerations_satisfy_lagranges_equations(seed):
     within(residual / np.abs(forces).max(), 1e-6, "Lagrange's forces, relative")
 
 
-def evaluated(program, procedure, values):
-    """Runs a procedure that has no branches."""
-    functions = {"choose": lambda c, a, b: a if c else b, "larger": max, "smaller": min, "clamp": np.clip}
-    functions |= {"sin": np.sin, "cos": np.cos, "Add": lambda *a: sum(a), "Mul": lambda *a: np.prod(a), "Pow": pow}
-
-    def value(e):
-        if e in values:
-            return values[e]
-        return float(e) if e.is_number else functions[e.func.__name__](*map(value, e.args))
-
-    definitions = {name: e for e, name in program.constants.items()} | {s.target: s.value for s in procedure.body}
-    needed = set().union(*(result.free_symbols for result in procedure.results))
-    for name, expression in reversed(definitions.items()):
-        needed |= expression.free_symbols if name in needed and name not in values else set()
-    for name, expression in definitions.items():
-        if name in needed and name not in values:
-            values[name] = value(expression)
-    return np.array([value(result) for result in procedure.results])
-
-
 def test_the_mass_matrix_is_lagranges():
     program = Program([])
     with program.procedure("mass") as procedure:
@@ -229,6 +211,7 @@ def test_the_mass_matrix_is_lagranges():
         frame, speeds, pitched = poses(p, q)[0]["frame"][0], np.eye(11), turn(np.eye(3)[1], q[5])
         speeds[:3, :3], speeds[3:6, 3:6] = frame.T, np.column_stack([frame[2], pitched[0], np.eye(3)[1]])
         speeds[9, 9] = -arm[0]
-        ours = speeds.T @ evaluated(program, procedure, values).reshape(11, 11) @ speeds
+        numbers = {name: float(value) for name, value in values.items() if not isinstance(value, str)}
+        ours = speeds.T @ np.reshape(interpret(program, specialised(procedure, numbers), [], {}), (11, 11)) @ speeds
         errors.append(ours - naive_mass_matrix(p, q)[:11, :11])
     within(errors, 1e-11, "Lagrange's mass matrix")
