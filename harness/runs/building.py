@@ -3,6 +3,7 @@
 import re
 import shutil
 import zipfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -30,11 +31,14 @@ def build(
     *,
     joystick_settings: File | None = None,
     portable: bool = True,
+    fmi: int = 2,
+    model_exchange: bool = False,
     **options: Unpack[Control],
 ) -> dict[str, Path]:
     """Returns the files by name. The SSPs hold the `controller` or the chain of them, by default the built-in rider.
 
-    Python controllers are packed as FMUs. `step` is the SSPs', and what the rider is designed for.
+    Python controllers are packed as FMUs. `step` is the SSPs', and what the rider is designed for. `fmi` is the
+    version of the bicycle and the rider; `model_exchange` adds `bicycle_me.fmu`.
     """
     given = only(Control, options).get("controller")
     asked = chain.sources(chain.RIDER if given is None else given)
@@ -48,20 +52,15 @@ def build(
         _check_start(systems["autopilot"])
         rider = (systems["ride"] if scenario.rider else _rider_alone(whole, cleanup)).values[chain.RIDER]
         controllers = archives.controller_fmus(systems["autopilot"])
-        packed = [each.name for each in scenario.controllers if Path(str(each.source)).suffix.lower() == ".py"]
-        names = [*(f"{name}.fmu" for name in ("bicycle", "rider", "joystick", *packed)), *map("{}.ssp".format, systems)]
-        files = {name: Path(output, name) for name in names}
-        Path(output).mkdir(parents=True, exist_ok=True)
-        claim(*files.values(), own=_is_own)
+        bicycle = native.bicycle(scenario.configuration)
+        units = {"bicycle": (bicycle, scenario.parameters), "rider": (native.RIDER, rider)}
+        if model_exchange:
+            units["bicycle_me"] = native.for_model_exchange(bicycle), scenario.parameters
+        files = _claimed(Path(output), [*units, "joystick", *_python_controllers(scenario)], systems)
 
         with ThreadPoolExecutor() as pool:
-            jobs = {
-                "bicycle": pool.submit(
-                    native.packed, native.bicycle(scenario.configuration), scenario.parameters, portable
-                ),
-                "rider": pool.submit(native.packed, native.RIDER, rider, portable),
-                "joystick": pool.submit(packed_joystick, scenario.joystick or {}),
-            }
+            jobs = {name: pool.submit(native.packed, *unit, portable, fmi) for name, unit in units.items()}
+            jobs["joystick"] = pool.submit(packed_joystick, scenario.joystick or {})
         fmus = {name: job.result() for name, job in jobs.items()} | controllers
         for file in files.values():
             with replacing(file, _is_own) as unfinished:
@@ -70,6 +69,18 @@ def build(
                 else:
                     archives.pack(file.stem, systems[file.stem], scenario.step, fmus, unfinished)
     return files
+
+
+def _python_controllers(scenario: Scenario) -> list[str]:
+    files = {each.name: each.source for each in scenario.controllers if isinstance(each.source, Path)}
+    return [name for name, file in files.items() if file.suffix.lower() == ".py"]
+
+
+def _claimed(folder: Path, fmus: Iterable[str], systems: Iterable[str]) -> dict[str, Path]:
+    names = [*(f"{name}.fmu" for name in fmus), *(f"{name}.ssp" for name in systems)]
+    folder.mkdir(parents=True, exist_ok=True)
+    claim(*(folder / name for name in names), own=_is_own)
+    return {name: folder / name for name in names}
 
 
 def _check_start(system: System) -> None:
