@@ -60,7 +60,9 @@ def motion_along(ribbon: Ribbon, machine: Machine, speed: Array) -> Motion:
 
 class _Solution:
     def __init__(self, ribbon: Ribbon, machine: Machine, speed: Array) -> None:
-        self.ribbon, self.machine, self.speed = ribbon, machine, speed
+        self.ribbon, self.machine, self.hub_speed = ribbon, machine, speed
+        self.speed = speed
+        """Of the rear contact."""
         self.rows_per_second = speed / ribbon.length
         rows = np.arange(len(speed))
         ahead = rows + machine.wheelbase / ribbon.length
@@ -80,6 +82,7 @@ class _Solution:
 
     def improve(self) -> None:
         pose = self._pose()
+        self._keep_hub_speed(pose)
         force, moment = self._needs(pose)
         self._balance(pose, force, moment)
         front_force = self._front_force(pose, force, moment)
@@ -125,6 +128,13 @@ class _Solution:
         centre += machine.steered_moment / machine.mass * swung
         crown = hub - (front.radius - front.crown) * front_up
         return _Pose(forward, axle, up, steer_axis, ahead_of_axis, fork_forward, front_axle, hub, crown, centre)
+
+    def _keep_hub_speed(self, pose: _Pose) -> None:
+        """The speed that is asked for is the hub's. Leaning into a turn, the contact takes a longer way."""
+        ribbon, rear = self.ribbon, self.machine.rear
+        arm = rear.crown * ribbon.normal + (rear.radius - rear.crown) * cross(ribbon.forward, pose.axle)
+        self.speed = self.hub_speed / np.clip(blurred(1 - dot(ribbon.bend, arm), SPACING), 0.7, 1.3)
+        self.rows_per_second = self.speed / ribbon.length
 
     def _roll_front_wheel(self, pose: _Pose) -> None:
         """Puts it on the ground, and points it along its own track."""
