@@ -1,5 +1,6 @@
 """Reads a system structure description as one flat system. What that cannot honour is refused by name."""
 
+import contextlib
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -184,4 +185,7 @@ def _valid_description(origin: Origin) -> Any:
 
 def _number(element: Any, pattern: str) -> float | None:
     """Annotations follow no schema, so what is no number is passed over."""
-    return next(map(float, element.xpath(f"{pattern}[number(.) = number(.)]", namespaces=NAMESPACES)), None)
+    for text in element.xpath(pattern, namespaces=NAMESPACES):
+        with contextlib.suppress(ValueError):
+            return float(text)
+    return None
