@@ -38,7 +38,9 @@ def write_ssp(archive: Path, description: bytes, fmus: Mapping[str, Path]) -> No
 def system_description(name: str, members: Mapping[str, Member], routes: Sequence[Route], timing: Timing) -> bytes:
     """singletrack steps the members in this order. A route's one leg is all that is done to its value."""
     prefixes = {prefix: address for prefix, address in NAMESPACES.items() if prefix != "ssm"}
-    root = etree.Element(_tag("ssd:SystemStructureDescription"), version="1.0", name=name, nsmap=prefixes)
+    root = etree.Element(
+        _tag("ssd:SystemStructureDescription"), version="1.0", name=name, generationTool="singletrack", nsmap=prefixes
+    )
     system = _add(root, "ssd:System", name=name)
     elements, ports = _add(system, "ssd:Elements"), {port for route in routes for port in route[:2]}
     for member in members:

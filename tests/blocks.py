@@ -87,8 +87,11 @@ def bindings(values, mapping="", attributes=""):
         return text if text[0] == "<" else f'<ssv:Real value="{number}" unit="{unit}"/>'.replace(' unit=""', "")
 
     parameters = "".join(f'<ssv:Parameter name="{n}">{typed(str(v))}</ssv:Parameter>' for n, v in values.items())
-    mapping = mapping and f"""<ssd:ParameterMapping><ssm:ParameterMapping version="1.0">{mapping}
+    mapping = (
+        mapping
+        and f"""<ssd:ParameterMapping><ssm:ParameterMapping version="1.0">{mapping}
         </ssm:ParameterMapping></ssd:ParameterMapping>"""
+    )
     return f"""<ssd:ParameterBindings><ssd:ParameterBinding {attributes}><ssd:ParameterValues>
         <ssv:ParameterSet version="1.0" name="values"><ssv:Parameters>{parameters}</ssv:Parameters></ssv:ParameterSet>
         </ssd:ParameterValues>{mapping}</ssd:ParameterBinding></ssd:ParameterBindings>"""

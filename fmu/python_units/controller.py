@@ -2,6 +2,7 @@
 
 import math
 import sys
+import threading
 import types
 from collections.abc import Callable, Mapping
 from numbers import Real
@@ -18,6 +19,7 @@ Known = Mapping[str, tuple[str, str]]
 """The unit and the description of each variable that a port may be named after."""
 _neighbours: set[str] = set()
 """The modules that have been imported from beside a controller's file."""
+_loading = threading.RLock()
 
 
 class UserController:
@@ -125,6 +127,11 @@ def run_file(path: Path) -> types.ModuleType:
 
     Those are imported afresh for each file, as two folders may each have a `helpers.py`.
     """
+    with _loading:
+        return _run_file(path)
+
+
+def _run_file(path: Path) -> types.ModuleType:
     for name in _neighbours:
         sys.modules.pop(name, None)
     _neighbours.clear()

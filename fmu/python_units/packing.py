@@ -32,10 +32,9 @@ def packed_joystick(starts: Mapping[str, Value]) -> Path:
 
 
 def packed_controller(
-    path: Path, starts: Mapping[str, Value], controller: UserController | None = None, sample_time: float | None = None
+    path: Path, starts: Mapping[str, Value], controller: UserController, sample_time: float | None
 ) -> Path:
     """`controller` is the one in the file. What it knows of its ports goes into the FMU as data."""
-    controller = controller or UserController(path.absolute(), {})
     name, files = controller.interface.name, controller_files(path, controller)
     known = {v.name.removeprefix(GIVEN): (v.unit, v.description) for v in controller.interface.variables}
     constructor = f"UserController(Path(arguments['resources']) / 'user' / {path.name!r}, {known!r}, {name!r})"

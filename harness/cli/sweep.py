@@ -1,6 +1,7 @@
 """`singletrack sweep`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -8,6 +9,7 @@ from cyclopts import Parameter
 from singletrack import harness
 from singletrack.harness.cli._options import BikeOptions, ControlOptions, Duration, Inputs, Output, assignments
 from singletrack.harness.cli._ranges import axis
+from singletrack.model.errors import SingletrackError
 
 
 def sweep(
@@ -17,28 +19,44 @@ def sweep(
     ],
     samples: Annotated[int | None, Parameter(metavar="N", help="So many random points instead of the grid.")] = None,
     seed: Annotated[int, Parameter(help="Of the random points.")] = 0,
+    metrics: Annotated[
+        Path | None, Parameter(metavar="F.py", help="Each function in it takes a ride, and gives a column.")
+    ] = None,
+    keep: Annotated[
+        tuple[str, ...], Parameter(metavar="NAME", help="A column that the metrics read; faster than all.")
+    ] = (),
     inputs: Inputs = None,
     duration: Duration = None,
     workers: Annotated[int | None, Parameter(metavar="N", help="Processes (all cores).")] = None,
     scheduler: Annotated[str | None, Parameter(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     output: Output = None,
+    resume: Annotated[bool, Parameter(help="Go on with the same sweep where it was interrupted.")] = False,
     bike: BikeOptions = BikeOptions(),
     control: ControlOptions = ControlOptions(),
-) -> None:
+) -> int:
     """Ride many variants, with one summary row each."""
-    from singletrack.harness.runs.sweeps import Range
+    from singletrack.harness.runs.sweep_points import Points, Range
 
-    axes = {name: axis(f"--vary {name}", text) for name, text in assignments("--vary", vary)}
+    axes: dict[str, Range | list[str]] = {}
+    for name, text in assignments("--vary", vary):
+        if name in axes:
+            raise SingletrackError(f"--vary {name} is given twice; list all its values at once")
+        values = axis(f"--vary {name}", text)
+        axes[name] = Range(*values) if isinstance(values, tuple) else values
     failed = harness.sweep(
-        {name: Range(*values) if isinstance(values, tuple) else values for name, values in axes.items()},
+        axes,
         samples=samples,
         seed=seed,
+        metrics=metrics,
+        keep=keep or None,
         inputs=inputs,
         duration=duration,
         workers=workers,
         scheduler=scheduler,
         output=output or sys.stdout.buffer,
-        **control.options(bike, "rider"),
+        resume=resume,
+        **control.options(bike, None if "controller" in axes else "rider"),
     )
     if failed:
         print(f"{len(failed)} rides failed; the first: {failed[0]['error']}", file=sys.stderr)
+    return int(len(failed) == Points(axes, samples, seed).count)

@@ -13,7 +13,7 @@ from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Variable
 
 
-def open_controller(source: object, name: str = "controller", plant: Mapping[str, Variable] = {}) -> Component:
+def open_controller(source: object, name: str, plant: Mapping[str, Variable]) -> Component:
     """The ports of a Python controller have the units of the `plant`'s variables of the same names."""
     if isinstance(source, Path) and not source.is_file():
         raise SingletrackError(f"{source}: no such controller; give `rider`, an .fmu or a .py file")

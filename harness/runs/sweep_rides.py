@@ -1,69 +1,141 @@
-"""One ride of a sweep, as a worker runs it. A job carries its files, so the worker may be on another machine."""
+"""The rides of a sweep, as a worker runs them. A job can carry its files, so the worker may be on another machine."""
 
-import dataclasses
+import copy
 import functools
+import inspect
 import logging
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from singletrack.fmu.cache import cached, file_digest
-from singletrack.harness.runs.simulation import run_of
-from singletrack.harness.scenario.setups import Setup
+from singletrack.fmu.cache import cached, digest, file_digest
+from singletrack.fmu.python_units.controller import UserController, run_file
+from singletrack.fmu.python_units.imports import with_neighbours
+from singletrack.fmu.python_units.packing import controller_files
+from singletrack.harness.runs.simulation import Result, run
+from singletrack.harness.scenario.scenario import Scenario
+from singletrack.model.errors import ControllerError, SingletrackError
 
 Row = dict[str, Any]
+Metrics = Mapping[str, Callable[[Result], Any]]
+_quiet = ContextVar("quiet", default=False)
+logging.getLogger("singletrack").addFilter(lambda _: not _quiet.get())
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+class Variant(NamedTuple):
+    """One ride."""
+
+    scenario: int
+    """Which of the job's."""
+    values: Mapping[str, Any]
+
+
+class Parcel(NamedTuple):
+    """A file, with those that must lie beside it."""
+
+    digest: str
+    contents: Mapping[str, bytes]
+
+
+@dataclass(frozen=True, eq=False)
 class Job:
-    setup: Setup
-    controller: str | Path | None
-    connect: Mapping[str, str] | None
-    inputs: Path | None
-    duration: float | None
-    step: float | None
-    cargo: Mapping[str, tuple[str, bytes]] = dataclasses.field(default_factory=dict)
-    """The digest and the contents of each file, by its name on the machine that made the job."""
+    scenarios: Sequence[Scenario]
+    """One for each choice of the options that are varied."""
+    metrics: Metrics | Path
+    keep: Sequence[str] | None
+    """The columns that the metrics read; None for all."""
+    cargo: Mapping[Path, Parcel] = field(default_factory=dict)
+    """By each file's place on the machine that made the job."""
 
-    def files(self) -> list[str]:
-        named = self.setup.parameters["terrain.file"], self.setup.layers.path, self.inputs, self.controller
-        return [str(file) for file in named if file and file != "rider"]
+    def files(self) -> dict[Path, dict[str, Path]]:
+        """Each that a ride opens, with all that it needs beside it."""
+        files = {file: {file.name: file} for scenario in self.scenarios for file in scenario.ridden_files}
+        for file in (file for file in files if file.suffix.lower() == ".py"):
+            files[file] = controller_files(file, UserController(file, {}))
+        if isinstance(self.metrics, Path):
+            files[self.metrics] = with_neighbours(self.metrics)
+        return files
 
     def with_cargo(self) -> "Job":
-        return dataclasses.replace(self, cargo={f: (file_digest(Path(f)), Path(f).read_bytes()) for f in self.files()})
+        def parcel(files: Mapping[str, Path]) -> Parcel:
+            fingerprint = digest({name: file_digest(file) for name, file in files.items()})
+            return Parcel(fingerprint, {name: file.read_bytes() for name, file in files.items()})
+
+        return replace(self, cargo={file: parcel(files) for file, files in self.files().items()})
+
+    @functools.cached_property
+    def _places(self) -> dict[Path, Path]:
+        """Of the cargo, in this machine's cache."""
+
+        def unload(parcel: Parcel, folder: Path) -> None:
+            for name, content in parcel.contents.items():
+                (folder / "files" / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / "files" / name).write_bytes(content)
+
+        return {
+            file: cached("cargo", parcel.digest, functools.partial(unload, parcel), code=()) / "files" / file.name
+            for file, parcel in self.cargo.items()
+        }
+
+    @functools.cached_property
+    def measures(self) -> Metrics:
+        if isinstance(self.metrics, Path):
+            return _functions_in(self._places.get(self.metrics, self.metrics))
+        return self.metrics
+
+    def scenario(self, variant: Variant) -> Scenario:
+        """Each ride gets its own copy of a controller that is an object."""
+        scenario = self.scenarios[variant.scenario].variant(variant.values)
+        if self.cargo:
+            scenario = scenario.relocated(lambda file: self._places.get(file, file))
+        copies = tuple(each._replace(source=copy.deepcopy(each.source)) for each in scenario.controllers)
+        return replace(scenario, controllers=copies)
 
 
-def ride_once(job: Job, values: Mapping[str, Any]) -> Row:
+def ride(job: Job, variant: Variant) -> Row:
     """A ride that fails is a row with its reason."""
-    logger = logging.getLogger("singletrack")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
+    row: Row = {}
     try:
-        job = _unloaded(job) if job.cargo else job
-        with ExitStack() as cleanup:
-            setup = job.setup.with_values(values, "--vary")
-            run = run_of(setup, job.controller, job.connect, job.step, cleanup, keep_gains=False)
-            if job.inputs:
-                run.feed(job.inputs)
-            return {**run.ride(job.duration, None, (), cleanup).summary}
+        with quietly():
+            result = run(job.scenario(variant), keep=job.keep, keep_gains=False)
+        row |= result.summary
+        for name, metric in job.measures.items():
+            row[name] = _measured(name, metric, result)
     except Exception as error:
-        return {"error": " ".join(str(error).split()) or type(error).__name__}
+        row["error"] = " ".join(str(error).split()) or type(error).__name__
+    return row
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For this thread alone: a worker of a cluster may have several."""
+    token = _quiet.set(True)
+    try:
+        yield
     finally:
-        logger.setLevel(level)
+        _quiet.reset(token)
 
 
-@functools.lru_cache(maxsize=1)
-def _unloaded(job: Job) -> Job:
-    """The same job, with its files in this machine's cache."""
+def _measured(name: str, metric: Callable[[Result], Any], result: Result) -> Any:
+    try:
+        value = metric(result)
+        value = value.item() if hasattr(value, "item") else value
+        return value if value is None or isinstance(value, bool | int | str) else float(value)
+    except Exception as error:
+        raise SingletrackError(f"the metric {name} raised {type(error).__name__}: {error}") from error
 
-    def here(file: Any) -> Any:
-        if str(file) not in job.cargo:
-            return file
-        (fingerprint, content), name = job.cargo[str(file)], "file" + Path(file).suffix
-        return cached("cargo", (fingerprint, name), lambda folder: (folder / name).write_bytes(content)) / name
 
-    layers = job.setup.layers
-    values = layers.values | {"terrain.file": str(here(job.setup.parameters["terrain.file"]))}
-    setup = dataclasses.replace(job.setup, layers=dataclasses.replace(layers, values=values, path=here(layers.path)))
-    return dataclasses.replace(job, setup=setup, controller=here(job.controller), inputs=here(job.inputs), cargo={})
+def _functions_in(path: Path) -> Metrics:
+    if not path.is_file():
+        raise SingletrackError(f"{path}: no such file of metrics")
+    try:
+        module = run_file(path)
+    except Exception as error:
+        raise ControllerError(f"{path} raised {type(error).__name__} while loading: {error}") from error
+    own = {name: value for name, value in vars(module).items() if inspect.isfunction(value) and name[0] != "_"}
+    if functions := {name: value for name, value in own.items() if value.__module__ == module.__name__}:
+        return functions
+    raise SingletrackError(f"{path} defines no function; each metric is one that takes a ride and returns a number")

@@ -1,188 +1,191 @@
 """Many rides, on all cores or on a Dask cluster, with one summary row each."""
 
+import functools
+import hashlib
 import itertools
 import math
-import os
-import signal
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Unpack
+from typing import Any, BinaryIO, Unpack
 
-import numpy as np
-
+from singletrack.fmu.cache import code_digest, digest
 from singletrack.harness.files.csv_writing import csv_line
-from singletrack.harness.files.extras import require
-from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.progress import progress_bar
-from singletrack.harness.files.writing import keeping
+from singletrack.harness.files.writing import claim, guarded, is_stream, keeping, note_read, open_stream
 from singletrack.harness.runs import summary
-from singletrack.harness.runs.simulation import run_of, step_count
-from singletrack.harness.runs.sweep_rides import Job, Row, ride_once
-from singletrack.harness.scenario.settings import BICYCLE_SETTINGS
-from singletrack.harness.scenario.setups import Choices, resolve
+from singletrack.harness.runs.simulation import run
+from singletrack.harness.runs.sweep_journal import journal
+from singletrack.harness.runs.sweep_points import Point, Points
+from singletrack.harness.runs.sweep_points import Range as Range
+from singletrack.harness.runs.sweep_rides import Job, Metrics, Row, Variant, quietly
+from singletrack.harness.runs.sweep_workers import cores, on_cluster, on_cores, results, shipped
+from singletrack.harness.scenario.options import Options
+from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.errors import SingletrackError
 
-MOST_RIDES = 1_000_000
-_QUEUED = 8
-"""Rides that are handed out ahead, for each worker. It bounds the memory."""
-_DIED = {"error": "the worker process died"}
+VARIED_OPTIONS = ("bike", "rider_file", "terrain", "path", "controller", "inputs", "step")
+"""What can be varied beside the settings."""
+MOST_SCENARIOS, MOST_WORKERS = 10_000, 1024
 
 
-class Range(NamedTuple):
-    """`count` evenly spaced values for a grid; with none, any value between the ends, for a random sample."""
-
-    low: float
-    high: float
-    count: int | None = None  # type: ignore[assignment]
-
-
+@guarded
 def sweep(
-    vary: Mapping[str, Range | Sequence[Any]],
+    vary: Mapping[str, Range | Iterable[Any]],
     *,
     samples: int | None = None,
     seed: int = 0,
-    controller: str | Path | None = "rider",
-    connect: Mapping[str, str] | None = None,
-    inputs: str | Path | None = None,
-    duration: float | None = None,
-    step: float | None = None,
+    metrics: Metrics | str | Path | None = None,
+    keep: Sequence[str] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     output: str | Path | BinaryIO | None = None,
-    **choices: Unpack[Choices],
+    resume: bool = False,
+    **options: Unpack[Options],
 ) -> list[Row]:
     """Rides every combination of `vary`, or so many random `samples` of it.
 
+    `metrics` are functions of a ride's result, by name or in a file; `keep` names the columns that they read.
     With `output`, rows go to that CSV as they finish, and only those of failed rides are returned.
     """
-    count, points = _points(vary, samples, seed)
-    if workers is not None and not 1 <= workers <= 1024:
-        raise SingletrackError(f"there are {workers} workers; there must be from 1 to 1024")
-    job = Job(resolve(**choices), controller, connect, Path(inputs) if inputs else None, duration, step)
-    _check(job, vary)
-    columns, rows = ["ride", *vary, *summary.UNITS, "error"], []
+    points = Points(vary, samples, seed)
+    _check_workers(workers, scheduler)
+    if keep is not None and not metrics:
+        raise SingletrackError("--keep names the columns that metrics read; give some with --metrics")
+    claim(output if isinstance(output, str | Path) else None)
+    choices = _Choices(points, options)
+    measures = Path(metrics).absolute() if isinstance(metrics, str | Path) else metrics or {}
+    job = Job([resolve(**each) for each in choices.options], measures, keep if metrics else ())
+    columns = _columns(points, job)
+    _probe(job, map(choices.variant, points.extremes()))
+    identity = _identity(job, [points.axes, samples, seed, options, measures])
+    if scheduler:
+        open_pool = functools.partial(on_cluster, shipped(job.with_cargo()), scheduler)
+    else:
+        open_pool = functools.partial(on_cores, shipped(job), min(workers or cores(), points.count))
+
     with ExitStack() as cleanup:
-        results = (
-            _on_cluster(job, points, scheduler)
-            if scheduler
-            else _on_cores(job, points, min(workers or _cores(), count))
-        )
-        cleanup.enter_context(closing(results))
-        bar = cleanup.enter_context(progress_bar(count, "Sweeping", "rides"))
-        if isinstance(output, str | Path):
-            output = cleanup.enter_context(cleanup.enter_context(keeping(Path(output), live=True)).open("wb"))
-        if output:
-            output.write(csv_line(columns))
-        for number, (point, figures) in enumerate(results):
-            row = {"ride": number, **point, **figures}
-            if output:
-                output.write(csv_line(int(cell) if isinstance(cell, bool) else cell for cell in map(row.get, columns)))
-                output.flush()
-            if not output or "error" in row:
-                rows.append(row)
+        done, note = cleanup.enter_context(journal(identity, resume))
+        table = cleanup.enter_context(closing(_Table(points, columns, _opened(output, cleanup), done)))
+        bar = cleanup.enter_context(progress_bar(points.count - len(done), "Sweeping", "rides"))
+        tasks = ((number, choices.variant(point)) for number, point in enumerate(points) if number not in done)
+        for number, figures in cleanup.enter_context(closing(results(tasks, open_pool))):
+            note(number, figures)
+            table.add(number, figures)
             bar.update()
-    return rows
+    return table.rows
 
 
-def _points(vary: Mapping[str, Range | Sequence[Any]], samples: int | None, seed: int) -> tuple[int, Iterator[Row]]:
-    sizes = [axis.count if isinstance(axis, Range) else len(axis) for axis in vary.values()]
-    if samples is None and None in sizes:
-        raise SingletrackError("a range with no count needs --samples; for a grid, write LOW:HIGH:COUNT")
-    count = math.prod(size or 0 for size in sizes) if samples is None else samples
-    if not vary or not 1 <= count <= MOST_RIDES or not all(size is None or 1 <= size <= MOST_RIDES for size in sizes):
-        raise SingletrackError(f"the sweep has {count if vary else 0:,} rides; it must have from 1 to {MOST_RIDES:,}")
-    axes: list[Any] = [
-        np.linspace(*axis[:2], axis.count).tolist() if isinstance(axis, Range) and axis.count else axis
-        for axis in vary.values()
-    ]
-    random = np.random.default_rng(abs(seed))
-
-    def draw(axis: Any) -> Any:
-        return (
-            random.uniform(min(axis[:2]), max(axis[:2]))
-            if isinstance(axis, Range)
-            else axis[random.integers(len(axis))]
-        )
-
-    values: Iterable[Any] = itertools.product(*axes) if samples is None else (map(draw, axes) for _ in range(count))
-    return count, (dict(zip(vary, point, strict=True)) for point in values)
+def _check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler:
+        raise SingletrackError("--workers counts this machine's processes, so it cannot go with --scheduler")
+    if workers is not None and not 1 <= workers <= MOST_WORKERS:
+        raise SingletrackError(f"there are {workers} workers; there must be from 1 to {MOST_WORKERS}")
 
 
-def _check(job: Job, names: Iterable[str]) -> None:
-    """What would fail every ride is refused before any is ridden. This also builds the units once."""
-    with ExitStack() as cleanup:
-        run = run_of(job.setup, job.controller, job.connect, job.step, cleanup)
-        if job.inputs:
-            run.feed(job.inputs)
-        step_count(job.duration or 0, run.step)
-        known = [
-            *BICYCLE_SETTINGS,
-            *(f"{u.name}.{n}" for u in run.system.units.values() if u.name != "bicycle" for n in u.names("parameter")),
+class _Choices:
+    """The options of each scenario. Files are read once for each of those, and not again for each ride."""
+
+    def __init__(self, points: Points, given: Options) -> None:
+        self._axes = {name: axis for name, axis in points.axes.items() if _option(name) in VARIED_OPTIONS}
+        for name, axis in self._axes.items():
+            if given.get(_option(name)) is not None:
+                raise SingletrackError(f"{name} is both given and varied")
+            if isinstance(axis, Range):
+                raise SingletrackError(f"--vary {name} needs a list, or a range with a count")
+        if (count := math.prod(map(len, self._axes.values()))) > MOST_SCENARIOS:
+            raise SingletrackError(f"{' and '.join(self._axes)} take {count:,} values; the limit is {MOST_SCENARIOS:,}")
+        combinations = list(itertools.product(*self._axes.values()))
+        self._numbers = {tuple(map(id, values)): number for number, values in enumerate(combinations)}
+        self.options: list[Any] = [
+            {"controller": "rider", **given, **dict(zip(map(_option, self._axes), values, strict=True))}
+            for values in combinations
         ]
-    for name in names:
-        if name.lower() not in map(str.lower, known):
-            raise SingletrackError(f"--vary: unknown parameter {name}{suggestion(name, known)}")
+
+    def variant(self, point: Point) -> Variant:
+        settings = {name: value for name, value in point.items() if name not in self._axes}
+        return Variant(self._numbers[tuple(id(point[name]) for name in self._axes)], settings)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _option(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
 
 
-def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the sweep
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _columns(points: Points, job: Job) -> list[str]:
+    columns = ["ride", *points.axes, *summary.UNITS, *job.measures, "error"]
+    lower = [name.strip().lower() for name in columns]
+    if twice := [name for name in columns if lower.count(name.strip().lower()) > 1]:
+        raise SingletrackError(f"the sweep would have two columns named {twice[-1]}")
+    return columns
 
 
-def _in_order(points: Iterator[Row], submit: Callable[[Row], Any], ahead: int, pending: deque[tuple[Row, Any]]) -> Any:
-    """Each point with its result, while no more than `ahead` are `pending`."""
-    while True:
-        for point in itertools.islice(points, ahead - len(pending)):
-            pending.append((point, None))
-            pending[-1] = point, submit(point)
-        if not pending:
-            return
-        yield pending[0][0], pending[0][1].result()
-        pending.popleft()
+def _probe(job: Job, variants: Iterable[Variant]) -> None:
+    """What would fail every ride is refused before any is ridden: it fails these in the same words.
 
-
-def _on_cores(job: Job, points: Iterator[Row], workers: int) -> Any:
-    def run(points: Iterator[Row], workers: int, pending: deque[tuple[Row, Any]]) -> Any:
-        pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
-        try:
-            yield from _in_order(points, lambda point: pool.submit(ride_once, job, point), workers * _QUEUED, pending)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    while True:
-        pending = deque[tuple[Row, Any]]()
-        try:
-            yield from run(points, workers, pending)
-            return
-        except BrokenExecutor:  # a controller has crashed; ride each suspect alone to see which
-            for point, _ in pending:
-                try:
-                    yield from run(iter([point]), 1, deque())
-                except BrokenExecutor:
-                    yield point, _DIED
-
-
-def _on_cluster(job: Job, points: Iterator[Row], address: str) -> Any:
-    distributed = require("distributed", "cluster")
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SingletrackError(f"cannot reach the Dask scheduler at {address}: {error}") from None
-    with client:
-        shipped = client.scatter(job.with_cargo(), hash=False)
-        ahead, pending = _QUEUED * max(sum(client.nthreads().values()), 1), deque[tuple[Row, Any]]()
-        while True:
+    This also builds the FMUs once, and shows the wiring.
+    """
+    errors = []
+    with ExitStack() as cleanup:
+        for variant in variants:
             try:
-                yield from _in_order(
-                    points, lambda point: client.submit(ride_once, shipped, point, pure=False), ahead, pending
-                )
+                run(replace(job.scenario(variant), duration=0.0), keep=job.keep, keep_gains=False)
                 return
-            except distributed.KilledWorker:
-                yield pending.popleft()[0], _DIED
+            except SingletrackError as error:
+                errors.append(error)
+                cleanup.enter_context(quietly())
+    if len(set(map(str, errors))) == 1:
+        raise errors[0]
+
+
+def _identity(job: Job, asked: object) -> str:
+    """The same for two sweeps only if they give the same rows."""
+    files = {file for scenario in job.scenarios for file in scenario.files}
+    files |= {file for beside in job.files().values() for file in beside.values()}
+    for file in files:
+        note_read(file)
+    versions = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file())
+    return digest(
+        hashlib.sha256(shipped(asked)).hexdigest(), versions, code_digest("harness.runs.sweeps", "model", "fmu")
+    )
+
+
+def _opened(output: str | Path | BinaryIO | None, cleanup: ExitStack) -> BinaryIO | None:
+    if not isinstance(output, str | Path):
+        return output
+    if is_stream(Path(output)):
+        return cleanup.enter_context(open_stream(Path(output)))
+    return cleanup.enter_context(cleanup.enter_context(keeping(Path(output), live=True)).open("wb"))
+
+
+class _Table:
+    """Puts the rows in order, whatever the order in which their rides finish."""
+
+    def __init__(self, points: Points, columns: Sequence[str], file: BinaryIO | None, done: Mapping[int, Row]) -> None:
+        self._points, self._columns, self._file = enumerate(points), columns, file
+        self._waiting, self._next, self.rows = dict(done), 0, list[Row]()
+        self._write(columns)
+
+    def add(self, number: int, figures: Row) -> None:
+        self._waiting[number] = figures
+        while self._next in self._waiting:
+            self._pass_on()
+
+    def close(self) -> None:
+        """After an interruption, the rows that came after a gap are worth keeping too."""
+        while self._waiting:
+            self._pass_on()
+
+    def _pass_on(self) -> None:
+        number, point = next(self._points)
+        self._next = number + 1
+        if (figures := self._waiting.pop(number, None)) is not None:
+            row = {"ride": number, **point, **figures}
+            self._write(int(cell) if isinstance(cell, bool) else cell for cell in map(row.get, self._columns))
+            if not self._file or "error" in row:
+                self.rows.append(row)
+
+    def _write(self, cells: Iterable[object]) -> None:
+        if self._file:
+            self._file.write(csv_line(cells))
+            self._file.flush()

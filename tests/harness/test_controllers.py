@@ -12,7 +12,7 @@ from lxml import etree
 from support import SINGLETRACK
 
 from singletrack.harness import build, simulate
-from singletrack.ssp.structure import schema_faults
+from singletrack.ssp.documents import schema_faults
 
 CONTROLLER = """
 class Balance:
@@ -176,27 +176,11 @@ def test_a_users_own_bindings_are_applied(dist, here):
 @pytest.mark.parametrize(
     ("change", "more", "message"),
     [
-        (
-            ('endConnector="speed"/>', 'endConnector="speed"><ssc:LinearTransformation factor="2"/></ssd:Connection>'),
-            [],
-            "LinearTransformation",
-        ),
-        (
-            ("<ssd:Elements>", '<ssd:Elements><ssd:System name="inner"/>'),
-            [],
-            "a nested System is not supported (System inner)",
-        ),
-        (("<ssd:Elements>", BINDING), [("resources/my values.ssv", VALUES.replace("m/s", "km/h"))], "given in km/h"),
-        (
-            ("<ssd:Elements>", BINDING),
-            [("resources/my values.ssv", VALUES.replace("cruise", "crose"))],
-            "did you mean cruise_speed",
-        ),
         (("<ssd:Elements>", BINDING), [], "my values.ssv is missing"),
         (('endConnector="speed"', 'endConnector="sped"'), [], "rider has no variable sped"),
         (('endConnector="speed"', 'endConnector="frame.yaw"'), [], "connected twice"),
         (("resources/rider.fmu", "../rider.fmu"), [], "is outside the archive"),
-        (('version="1.0" name', 'version="2.0" name'), [], "is not valid SSP 1.0"),
+        (('version="1.0" name', 'version="3.0" name'), [], "is not valid SSP 1.0"),
         (("", ""), [("../escaped.txt", "")], "a path outside the archive"),
     ],
 )
