@@ -8,7 +8,7 @@ from sympy import Symbol
 from singletrack.fmu.generation.entries import fused
 from singletrack.fmu.generation.layout import Layout
 from singletrack.model.symbolic.definition import HALTED, Definition
-from singletrack.model.symbolic.procedure import Scalar, assign, choose
+from singletrack.model.symbolic.procedure import Scalar, choose
 from singletrack.model.symbolic.program import Program
 from singletrack.model.symbolic.statements import Assignment, Procedure
 from singletrack.model.symbolic.variables import Variable
@@ -46,30 +46,32 @@ def for_exchange(definition: Definition) -> tuple[Definition, dict[str, Procedur
     ]
     states = dynamics.derivatives.arguments
 
-    def assign_derivatives(results: Sequence[Scalar]) -> None:
-        for state, rate, projected in zip(states, results[: len(states)], results[len(states) :], strict=True):
-            if state in derivatives:
-                stabilised = rate + RECOVERY_RATE * (projected - state)
-                assign(Symbol(derivatives[state].name), choose(HALTED > 0, 0, stabilised))
+    def stabilised(results: Sequence[Scalar]) -> dict[Variable, Scalar]:
+        return {
+            derivatives[state]: choose(HALTED > 0, 0, rate + RECOVERY_RATE * (projected - state))
+            for state, rate, projected in zip(states, results[: len(states)], results[len(states) :], strict=True)
+            if state in derivatives
+        }
 
-    def assign_indicators(margins: Sequence[Scalar]) -> None:
-        for variable, margin in zip(indicators, margins, strict=True):
-            assign(Symbol(variable.name), margin - HYSTERESIS * HALTED)
+    def shifted(margins: Sequence[Scalar]) -> dict[Variable, Scalar]:
+        return {variable: margin - HYSTERESIS * HALTED for variable, margin in zip(indicators, margins, strict=True)}
 
     moving = fused("model_derivatives", [], [dynamics.derivatives, dynamics.projection])
     watching = fused("model_indicators", [], [dynamics.event_indicators])
     reports = {
-        DERIVATIVES: _followed_by(definition.program, moving, assign_derivatives),
-        INDICATORS: _followed_by(definition.program, watching, assign_indicators),
+        DERIVATIVES: _report(definition.program, moving, stabilised),
+        INDICATORS: _report(definition.program, watching, shifted),
     }
     return replace(definition, variables=[*definition.variables, *derivatives.values(), *indicators]), reports
 
 
-def _followed_by(program: Program, procedure: Procedure, write: Callable[[Sequence[Scalar]], None]) -> Procedure:
-    """The procedure, and then what `write` makes of its results."""
+def _report(
+    program: Program, procedure: Procedure, formulas: Callable[[Sequence[Scalar]], dict[Variable, Scalar]]
+) -> Procedure:
+    """The procedure, followed by assignments of what `formulas` makes of its results."""
     with program.procedure("ending", [program.symbol("result") for _ in procedure.results]) as ending:
-        write(ending.arguments)
-    named = [
-        Assignment(name, result, "value") for name, result in zip(ending.arguments, procedure.results, strict=True)
-    ]
-    return replace(procedure, body=[*procedure.body, *named, *ending.body], results=[])
+        values = formulas(ending.arguments)
+        ending.results = list(values.values())
+    named = [Assignment(*pair, "value") for pair in zip(ending.arguments, procedure.results, strict=True)]
+    stored = [Assignment(Symbol(variable.name), term) for variable, term in zip(values, ending.results, strict=True)]
+    return replace(procedure, body=[*procedure.body, *named, *ending.body, *stored], results=[])

@@ -56,7 +56,8 @@ class Interface:
         """With what each depends on, or None for all that is known."""
         if self.exchange:
             unknown = {*self.names("output"), *self.exchange.states, *self.exchange.states.values()}
-            return {variable.name: None for variable in self.variables if variable.name in unknown}
+            knowns = self.names("input", "parameter")  # spelt out, as CasADi needs
+            return {variable.name: knowns for variable in self.variables if variable.name in unknown}
         parameters = self.names("parameter")
         return {
             variable.name: None if variable.group in self.start_needs_inputs else parameters
