@@ -1,198 +1,245 @@
-"""The one reader of users' CSV files, as spreadsheets and people in any country save them."""
+"""The one reader of users' tables: CSV files as people in any country save them, and columns given in Python.
+
+A file is read a block at a time, and only the columns that are wanted are kept.
+"""
 
 import csv
-import math
+import logging
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from singletrack.harness.files.names import suggestion
-from singletrack.harness.files.text_files import read_text
+from singletrack.harness.files.csv_headings import Ignored, conversion_of, match
+from singletrack.harness.files.csv_headings import Layout as Layout
+from singletrack.harness.files.csv_numbers import decimal_mark, looks_like_number, may_be_grouped, number
+from singletrack.harness.files.text_files import open_text
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 
-MOST_BYTES = 2_000_000_000
-_TITLE_LINES = 100
-_HEADING = re.compile(r"(.*?)\s*(?:[\[(]([^\[(]*)[\])])?")
-_COMMENT = re.compile(r"\s*#(\s|$)")
-"""With its space, unlike a spreadsheet's #N/A."""
-_REMARKS = ("comment", "note", "remark")
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
-_UNIT_FACTORS = {
-    "s": {"sec": 1.0, "ms": 1e-3, "min": 60.0},
-    "m": {"mm": 1e-3, "cm": 1e-2, "km": 1e3, "ft": 0.3048},
-    "rad": {"deg": math.pi / 180, "°": math.pi / 180},
-    "m/s": {"km/h": 1 / 3.6},
-    "N.m": {"nm": 1.0, "n·m": 1.0, "n*m": 1.0, "n m": 1.0},
-}
-_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
-_TRUTH = {"true": "1", "false": "0"}
+log = logging.getLogger("singletrack")
 
-Ignored = Callable[[str], bool]
+MOST_BYTES = 20_000_000_000
+MOST_NUMBERS = 100_000_000
+_LONGEST_LINE = 1_000_000
+_TITLE_LINES = 100
+_BLOCK_CELLS = 50_000
+_DELIMITERS = (",", ";", "\t", "|", " ")
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")
+"""Not a spreadsheet's #N/A, #REF! or #DIV/0!."""
+
+_Row = tuple[int, Sequence[str]]
+"""A line's number, and its wanted cells."""
 
 
 @dataclass(frozen=True)
 class Table:
-    path: Path
+    name: str
     columns: dict[str, Array]
-    lines: Sequence[int]
-    """Where each row is in the file."""
+    lines: NDArray[np.integer] | None = None
+    """Where each row is in its file."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how it was read."""
 
     def place(self, row: int) -> str:
-        return f"{self.path}, line {self.lines[row]}"
+        return f"{self.name}, row {row}" if self.lines is None else f"{self.name}, line {self.lines[row]}"
 
     def check_rising(self, name: str) -> None:
         values = self.columns[name]
-        for row in np.flatnonzero(np.diff(values) < 0)[:1] + 1:
+        if (falls := np.flatnonzero(np.diff(values) < 0)).size:
+            before, after = values[falls[0] : falls[0] + 2]
             raise SingletrackError(
-                f"{self.place(row)}: {name} runs backwards, from {values[row - 1]:g} to {values[row]:g}"
+                f"{self.place(falls[0] + 1)}: {name} runs backwards, from {before:.15g} to {after:.15g}"
             )
+
+    def tell_notes(self) -> None:
+        for note in self.notes:
+            log.info("%s: %s", self.name, note)
 
 
 def read_csv(
     path: Path, units: Mapping[str, str], required: Sequence[str], ignored: Ignored = lambda _: False
 ) -> Table:
-    """The columns named in `units`, in those units. Any other is an error unless it is `ignored`."""
-    text = read_text(path, MOST_BYTES)
-    delimiter, header_line, headings = _find_header(path, text, required)
-    wanted = _match(f"{path}, line {header_line}", headings, units, required, ignored)
-    cells: dict[int, list[str]] = {index: [] for index in wanted}
-    unnamed, lines = [index for index, heading in enumerate(headings) if not heading.strip()], []
-    named_count = max(index for index, heading in enumerate(headings) if heading.strip()) + 1
-    for line, row in islice(_rows(path, text, delimiter), header_line, None):
-        if not any(map(str.strip, row)) or _COMMENT.match(row[0]):
-            continue
-        stray = [*row[len(headings) :], *(row[index] for index in unnamed if index < len(row))]
-        if len(row) < named_count or any(map(str.strip, stray)):
-            hint = "; numbers with decimal commas need semicolons between them" * (
-                delimiter == "," and len(row) > named_count
-            )
-            raise SingletrackError(
-                f"{path}, line {line}: {len(row)} cells under {len(headings) - len(unnamed)} column names{hint}"
-            )
-        lines.append(line)
-        for index, column in cells.items():
-            column.append(row[index])
-    if not lines:
-        raise SingletrackError(f"{path} has no rows of numbers under its header")
-
-    table = Table(path, {}, lines)
-    decimal = _decimal_mark(table, list(cells.values()), delimiter)
-    for index, (name, factor) in wanted.items():
-        table.columns[name] = _numbers(table, name, cells[index], decimal) * factor
+    """The columns named in `units`, in those units. Others are passed over, with a note unless they are `ignored`."""
+    table = read_table(path, Layout(units, [required], ignored=ignored))
+    table.tell_notes()
     return table
 
 
-def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Line by line, since a stray quote in a title must not swallow the rest."""
-    for number, match in enumerate(_LINE.finditer(text), 1):
-        line = match[1].strip() if delimiter == " " else match[1]
+def read_table(source: Path | Mapping[str, Any], layout: Layout, name: str = "") -> Table:
+    """From a file, or from columns by their headings, which messages then call `name`."""
+    if not isinstance(source, Path):
+        return _from_columns(source, layout, name)
+    blocks, count = [], 0
+    for block in CsvFile(source, layout).blocks():
+        blocks.append(block)
+        if (count := count + sum(map(len, block.columns.values()))) > MOST_NUMBERS:
+            raise SingletrackError(f"{source} has more than the limit of {MOST_NUMBERS:,} numbers to be used")
+    first = blocks[0]
+    columns = {name: np.concatenate([block.columns.pop(name) for block in blocks]) for name in list(first.columns)}
+    return Table(first.name, columns, np.concatenate([np.asarray(block.lines) for block in blocks]), first.notes)
+
+
+def _from_columns(source: Mapping[str, Any], layout: Layout, name: str) -> Table:
+    keys = list(source.keys())
+    found = match(name, [str(key) for key in keys], layout)
+    table = Table(name, {}, notes=found.notes)
+    for column in found.columns:
         try:
-            plain = '"' not in line and delimiter != " "
-            yield (
-                number,
-                line.split(delimiter)
-                if plain
-                else next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)),
-            )
-        except csv.Error as error:
-            raise SingletrackError(f"{path}, line {number}: {error}") from None
+            values = np.array(source[keys[column.position]], float)
+        except (TypeError, ValueError):
+            raise SingletrackError(f"{name}: {column.name} must be a number or a sequence of numbers") from None
+        if values.ndim > 1 or not values.size:
+            raise SingletrackError(f"{name}: {column.name} has the shape {values.shape}, and must be one column")
+        if (bad := np.flatnonzero(np.isinf(values) if column.name in layout.gaps else ~np.isfinite(values))).size:
+            raise SingletrackError(f"{table.place(bad[0])}: {column.name} is not a finite number")
+        table.columns[column.name] = conversion_of(column, layout, name)(values)
+    lengths = {heading: len(values) for heading, values in table.columns.items() if values.ndim}
+    if len(set(lengths.values())) > 1:
+        raise SingletrackError(f"{name}: the columns differ in length: {lengths}")
+    table.columns.update({n: np.full(max(lengths.values(), default=1), v) for n, v in table.columns.items()})
+    return table
 
 
-def _split(heading: str) -> tuple[str, str]:
-    """The name in a standard spelling, and any unit in brackets after it."""
-    parts = _HEADING.fullmatch(" ".join(heading.lstrip("#").split())[:200])
-    assert parts
-    return _standard(parts[1]), (parts[2] or "").strip()
+class CsvFile:
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self._path, self._layout = path, layout
+        self._delimiter, self._header_line, self._headings = self._find_header()
+        place = f"{path}, line {self._header_line}"
+        self._columns, spare, self._notes = match(place, self._headings, layout)
+        self.names = [column.name for column in self._columns]
+        named = [position for position, heading in enumerate(self._headings) if heading.strip()]
+        self._fewest_cells = max(position for position in named if position not in spare) + 1
+        # An unnamed first column is a data frame's index.
+        self._unnamed = [position for position in range(1, len(self._headings)) if position not in named]
+        self._read_units_row()
+        self._conversions = [conversion_of(column, layout, place) for column in self._columns]
 
+    def blocks(self) -> Iterator[Table]:
+        rows, decimal, count = self._rows(), "", 0
+        while block := list(islice(rows, _BLOCK_CELLS // len(self._columns) + 1)):
+            lines, cells = np.array([line for line, _ in block]), list(chain.from_iterable(row for _, row in block))
+            if not decimal and self._needs_decimal_mark(cells, is_all=not count and not self._has_more(len(block))):
+                every_cell = ((line, cell) for line, row in self._rows() for cell in row)
+                decimal = decimal_mark(str(self._path), every_cell, self._delimiter)
+            count += len(block)
+            yield self._table(lines, cells, decimal or ".")
+        if not count:
+            raise SingletrackError(f"{self._path} has no rows of numbers under its header")
 
-def _standard(name: str) -> str:
-    return re.sub(r"[ .\-]", "_", name.lower())
+    def _has_more(self, rows_read: int) -> bool:
+        return rows_read > _BLOCK_CELLS // len(self._columns)
 
+    def _needs_decimal_mark(self, cells: list[str], is_all: bool) -> bool:
+        """Finding it takes a pass over the whole file, which an ordinary one is spared."""
+        if "," in "".join(cells):
+            return True
+        pointed = [cell for cell in cells if "." in cell] if not is_all and self._delimiter != "," else []
+        return bool(pointed) and all(map(may_be_grouped, pointed))
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The last line before the numbers that names the first required column, under whichever separator."""
-    found = []
-    for delimiter in (",", ";", "\t", "|", " "):
-        for line, row in islice(_rows(path, text, delimiter), _TITLE_LINES):
-            names = [_split(cell)[0] for cell in row]
-            if _standard(required[0]) in names:
-                found.append(
-                    (sum(_standard(name) in names for name in required), delimiter != " ", line, delimiter, row)
-                )
-    if not found:
-        first = text.strip().partition("\n")[0].strip()
-        raise SingletrackError(f"{path} has no header line with a column named {required[0]}; it begins {first!r:.80}")
-    *_, line, delimiter, row = max(found, key=lambda candidate: candidate[:3])
-    return delimiter, line, row
-
-
-def _match(
-    place: str, headings: list[str], units: Mapping[str, str], required: Sequence[str], ignored: Ignored
-) -> dict[int, tuple[str, float]]:
-    """For each wanted column: its name, and the factor from the unit in its heading."""
-    known, wanted = {_standard(name): name for name in units}, dict[int, tuple[str, float]]()
-    for index, heading in enumerate(headings):
-        spelling, unit = _split(heading)
-        if name := known.get(spelling):
-            factors = {"": 1.0, "-": 1.0, units[name].lower(): 1.0, **_UNIT_FACTORS.get(units[name], {})}
-            if unit.lower() not in factors:
-                raise SingletrackError(f"{place}: {name} is given in {unit}, but must be in {units[name] or 'no unit'}")
-            if any(name == other for other, _ in wanted.values()):
-                raise SingletrackError(f"{place}: there are two columns named {name}")
-            wanted[index] = name, factors[unit.lower()]
-        elif spelling and spelling.rstrip("s") not in _REMARKS and not ignored(heading.strip().lower()):
-            raise SingletrackError(f"{place}: unknown column {heading.strip()!r}{suggestion(spelling, units)}")
-    if missing := [name for name in required if all(name != found for found, _ in wanted.values())]:
-        raise SingletrackError(f"{place}: no column named {', '.join(missing)}")
-    return wanted
-
-
-def _decimal_mark(table: Table, columns: list[list[str]], delimiter: str) -> str:
-    """A number such as 1,250 is read only if others in the file, or its semicolons, show what the comma means."""
-    if not any("," in "".join(column) for column in columns):
-        return "."
-    proofs: dict[str, tuple[int, str]] = {}
-    doubts = []
-    for column in columns:
-        for row, cell in enumerate(map(str.strip, column)):
-            if marks := [mark for mark in cell if mark in ".,"]:
-                if _GROUPED[marks[-1]].fullmatch(cell):
-                    doubts.append((row, cell))
-                else:
-                    proofs.setdefault(marks[-1], (row, cell))
-    if len(proofs) == 1 and not (delimiter == ";" and "." in proofs and any("," in cell for _, cell in doubts)):
-        return next(iter(proofs))
-    if not proofs and delimiter == ";" and not any("." in cell for _, cell in doubts):
-        return ","
-    row, cell = proofs.get(",") or next(doubt for doubt in doubts if "," in doubt[1])
-    raise SingletrackError(
-        f"{table.place(row)}: is the comma in {cell} a decimal mark? "
-        "Use one mark throughout, and no thousands separators"
-    )
-
-
-def _numbers(table: Table, name: str, cells: list[str], decimal: str) -> Array:
-    def number(row: int, cell: str) -> float:
-        plain = cell.strip().replace("−", "-")
-        plain = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", _TRUTH.get(plain.lower(), plain))
-        whole, _, fraction = plain.partition(decimal)
-        grouping = "," if decimal == "." else "."
+    def _table(self, lines: NDArray[np.integer], cells: list[str], decimal: str) -> Table:
         try:
-            whole = whole.replace(grouping, "") if _GROUPED[grouping].fullmatch(whole) else whole
-            return float(f"{whole}.{fraction}" if decimal in plain else whole)
+            values = np.array(cells, float) if decimal == "." else None
         except ValueError:
-            cause = f"is {cell.strip()!r}, which is not a number" if plain else "is empty"
-            raise SingletrackError(f"{table.place(row)}: the cell of {name} {cause}") from None
+            values = None
+        if values is None:
+            values = np.array([number(cell, decimal) for cell in cells])
+        table, width = Table(str(self._path), {}, lines, self._notes), len(self._columns)
+        for index in np.flatnonzero(~np.isfinite(values)).tolist():
+            name, cell = self.names[index % width], cells[index].strip()
+            if name not in self._layout.gaps or cell.lower() not in ("", "nan", "na"):
+                cause = f"is {cell!r:.80}, which is not a finite number" if cell else "is empty"
+                raise SingletrackError(f"{table.place(index // width)}: the cell of {name} {cause}")
+        for offset, (name, convert) in enumerate(zip(self.names, self._conversions, strict=True)):
+            table.columns[name] = convert(values[offset::width])
+        return table
 
-    try:
-        values = np.array(cells if decimal == "." else [number(*item) for item in enumerate(cells)], float)
-    except ValueError:
-        values = np.array([number(*item) for item in enumerate(cells)])
-    for row in np.flatnonzero(~np.isfinite(values))[:1]:
-        raise SingletrackError(f"{table.place(row)}: {name} is {cells[row].strip()}, which is not a finite number")
-    return values
+    def _lines(self) -> Iterator[tuple[int, str]]:
+        with open_text(self._path, MOST_BYTES) as file:
+            for line, text in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), 1):
+                if len(text) == _LONGEST_LINE:
+                    raise SingletrackError(f"{self._path}, line {line} is longer than {_LONGEST_LINE:,} characters")
+                yield line, text
+
+    def _cells(self, line: int, text: str, delimiter: str) -> list[str]:
+        """Line by line, since a stray quote in a title must not swallow the rest."""
+        text = text.strip().removeprefix("# ").lstrip() if delimiter == " " else text.rstrip("\n")
+        try:
+            return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise SingletrackError(f"{self._path}, line {line}: {error}") from None
+
+    def _find_header(self) -> tuple[str, int, list[str]]:
+        """The last line before the numbers that best names the required columns, under whichever separator."""
+        head, found = list(islice(self._lines(), _TITLE_LINES)), []
+        for delimiter in _DELIMITERS:
+            complete = False
+            for line, text in head:
+                cells = self._cells(line, text, delimiter)
+                numbers = sum(map(looks_like_number, cells))
+                if complete and numbers and looks_like_number(cells[0]) + numbers > 1:
+                    break
+                if 2 * numbers <= len(cells) and (completeness := self._layout.completeness(cells)):
+                    named = sum(bool(self._layout.known(cell)) for cell in cells)
+                    found.append(((completeness, named, delimiter != " ", line, len(cells)), delimiter, line, cells))
+                    complete |= completeness == 1 and not numbers
+        if not found:
+            first = next((text.strip() for _, text in head if text.strip()), "")
+            names = " or ".join(group[0] for group in self._layout.required)
+            raise SingletrackError(
+                f"{self._path} has no header line with a column named {names}; it begins {first!r:.80}"
+            )
+        return max(found, key=itemgetter(0))[1:]
+
+    def _read_units_row(self) -> None:
+        """Loggers write the units under the names."""
+        self._units_cells: Sequence[str] | None = None
+        line, cells = next(self._rows(), (0, ["0"]))
+        units = [cell.strip().strip("[]()") for cell in cells]
+        if not any(np.isfinite(number(unit, ",")) or unit.lower().startswith(("nan", "#")) for unit in units):
+            self._columns = [
+                column._replace(unit=column.unit or unit) for column, unit in zip(self._columns, units, strict=True)
+            ]
+            self._units_cells = cells
+            for column in self._columns:
+                conversion_of(column, self._layout, f"{self._path}, line {line}")
+
+    def _rows(self) -> Iterator[_Row]:
+        delimiter, positions = self._delimiter, [column.position for column in self._columns]
+        delimiters, splits = len(self._headings) - 1, max(positions) + 1
+        wanted = itemgetter(*positions) if len(positions) > 1 else itemgetter(slice(splits - 1, splits))
+        may_be_plain = delimiter != " " and not self._unnamed
+        for line, text in islice(self._lines(), self._header_line, None):
+            if may_be_plain and text[0] in "0123456789-" and text.count(delimiter) == delimiters and '"' not in text:
+                yield line, wanted(text.split(delimiter, splits))
+            elif (cells := self._irregular(line, text)) and wanted(cells) != self._units_cells:
+                yield line, wanted(cells)
+
+    def _irregular(self, line: int, text: str) -> list[str] | None:
+        """The cells of a line that is not plain numbers, or None if it is to be passed over."""
+        cells, place = self._cells(line, text, self._delimiter), f"{self._path}, line {line}"
+        first = next((cell for cell in cells if cell.strip()), None)
+        if first is None:
+            return None
+        if not looks_like_number(first) and self._layout.completeness(cells) == 1:  # files joined end to end
+            names, own = ([*filter(None, map(self._layout.known, row))] for row in (cells, self._headings))
+            if len(names) > 1 and names != own:
+                raise SingletrackError(f"{place}: a second header, which differs from that in line {self._header_line}")
+            if names == own:
+                return None
+        if _COMMENT.match(text.lstrip('"')):
+            return None
+        stray = [*cells[len(self._headings) :], *(cells[n] for n in self._unnamed if n < len(cells))]
+        if len(cells) < self._fewest_cells or any(map(str.strip, stray)):
+            named = len(self._headings) - len(self._unnamed)
+            commas = self._delimiter == "," and len(cells) > named
+            hint = "; numbers with decimal commas need semicolons between them" if commas else ""
+            raise SingletrackError(f"{place}: {len(cells)} cells under {named} column names{hint}")
+        return cells

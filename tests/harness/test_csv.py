@@ -57,15 +57,15 @@ def test_units_in_the_header_are_converted(tmp_path):
     [
         ("time,steer_torqe\n0,1", "line 1: unknown column 'steer_torqe'; did you mean steer_torque"),
         ("time,steer_torque\n0,1\n\n1,", "line 4: the cell of steer_torque is empty"),
-        ("time,steer_torque\n0,nan", "line 2: steer_torque is nan"),
-        ("time,steer_torque\n0,1 Nm", "'1 Nm', which is not a number"),
+        ("time,steer_torque\n0,nan", "line 2: the cell of steer_torque is 'nan'"),
+        ("time,steer_torque\n0,1 Nm", "'1 Nm', which is not a finite number"),
         ("time,steer_torque\n0,5,1,5", "4 cells under 2 column names; numbers with decimal commas need semicolons"),
         ("time,steer_torque\n0", "1 cells under 2"),
         ('time,steer_torque\n0,"1,250"', "is the comma in 1,250 a decimal mark"),
         ("time;steer_torque\n0.5;1,5", "is the comma in 1,5 a decimal mark"),
         ("time,steer_torque\n#N/A,1\n1,1", "line 2: the cell of time is '#N/A'"),
         ("time,Time\n0,1", "two columns named time"),
-        ("time,steer_torque [lbf]\n0,1", "given in lbf, but must be in N.m"),
+        ("time,steer_torque [lbf]\n0,1", "steer_torque: the unit lbf cannot be converted to N.m"),
         ("0,1\n1,2", "no header line with a column named time"),
         ("time,steer_torque\n", "no rows of numbers"),
         ("", "no header line"),
@@ -92,8 +92,8 @@ def test_an_output_or_a_driven_input_cannot_be_given(refused, here):
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "in.csv").open("wb") as file:
-        file.truncate(3_000_000_000)
-    with pytest.raises(SingletrackError, match="larger than the limit of 2000 MB"):
+        file.truncate(30_000_000_000)
+    with pytest.raises(SingletrackError, match="larger than the limit of 20000 MB"):
         read_csv(tmp_path / "in.csv", UNITS, ["time"])
 
 
