@@ -1,20 +1,23 @@
 """A recording or a result, shown again in a window or filmed."""
 
+import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NoReturn, Unpack
 
 import numpy as np
 
 from singletrack.fmu.packaging import native
-from singletrack.harness.files.csv_reading import read_csv
+from singletrack.harness.files.csv_reading import CsvFile, Layout, Table
 from singletrack.harness.files.extras import require
 from singletrack.harness.files.progress import progress_bar
-from singletrack.harness.files.writing import replacing
-from singletrack.harness.runs.recordings import settings_of
-from singletrack.harness.scenario.setups import Choices, resolve
+from singletrack.harness.files.writing import claim, guarded, replacing
+from singletrack.harness.scenario.options import Choices, Use
+from singletrack.harness.scenario.recorded import settings_of
+from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.harness.view import CAMERAS
 from singletrack.harness.view.display import check_view
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 
 FRAME_RATE = 25
@@ -36,15 +39,49 @@ _DRAWN = (
     "fork.travel",
     *(f"frame.{n}" for n in ("x", "y", "z", "yaw", "roll")),
 )
-_COLUMNS = {"time": "s"} | {
-    v.name: v.unit
-    for v in native.BICYCLE.interface.variables
-    if v.group == "poses"
-    or v.name in _DRAWN
-    or any(part in v.name for part in (".normal_force", ".contact_", ".ground_f"))
-}
+_DRAWN_OF_WHEELS = (".normal_force", ".contact_", ".ground_f")
 
 
+class Frames:
+    """What a picture needs of each row of a result. The rows wait in a temporary file, and only the times in memory."""
+
+    def __init__(self, path: Path, scenario: Scenario, cleanup: ExitStack) -> None:
+        units = {"time": "s"} | {
+            v.name: v.unit
+            for v in native.bicycle(scenario.configuration).interface.variables
+            if v.group == "poses" or v.name in _DRAWN or any(part in v.name for part in _DRAWN_OF_WHEELS)
+        }
+        file = CsvFile(path, Layout(units, [("time", *_DRAWN)], ignored=lambda _: True))
+        self._path, self._names = path, file.names
+        self._rows = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        times, lines = [], []
+        for block in file.blocks():
+            self._rows.write(np.column_stack([block.columns[name] for name in self._names]).data)
+            times.append(block.columns["time"])
+            lines.append(np.asarray(block.lines))
+        self.times = np.concatenate(times)
+        Table(str(path), {"time": self.times}, np.concatenate(lines)).check_rising("time")
+
+    def between(self, start: float, end: float) -> dict[str, Array]:
+        """The columns up to the row that holds at `end`."""
+        last = int(np.searchsorted(self.times, end + 1e-9, "right")) - 1
+        first = min(int(np.searchsorted(self.times, start)), last)
+        row_bytes = 8 * len(self._names)
+        self._rows.seek(first * row_bytes)
+        rows = np.frombuffer(self._rows.read((last + 1 - first) * row_bytes)).reshape(-1, len(self._names))
+        return _Columns(self._path, zip(self._names, rows.T, strict=True))
+
+
+class _Columns(dict[str, Any]):
+    def __init__(self, path: Path, items: Any) -> None:
+        super().__init__(items)
+        self.path = path
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise SingletrackError(f"{self.path} has no column named {name}, which the picture needs")
+
+
+@guarded
 def replay(
     recording: str | Path,
     *,
@@ -59,37 +96,28 @@ def replay(
     """With `video` or `screenshot` there is no window. The bicycle is the one stored beside the recording."""
     if video and Path(video).suffix.lower() not in _FORMATS:
         raise SingletrackError(f"{video}: a film's name ends in {' or '.join(_FORMATS)}")
-    table = read_csv(Path(recording), _COLUMNS, list(_COLUMNS), lambda _: True)
-    table.check_rising("time")
-    if not choices.get("bike"):
-        choices["bike"] = settings_of(Path(recording))
-        if not settings_of(Path(recording)).is_file():
-            raise SingletrackError(
-                f"{choices['bike']} is missing, so give the --bike and --terrain that {recording} rode on"
-            )
-    setup, times = resolve(**choices), table.columns["time"]
-    first, last = max(times[0], times[0] if start is None else start), min(times[-1], times[-1] if end is None else end)
-    if not first <= last:
-        raise SingletrackError(
-            f"{recording} runs from {times[0]:g} to {times[-1]:g} s, so there is nothing between --start and --end"
-        )
-    on_screen = not (video or screenshot)
-    check_view(camera, screenshot, on_screen)
-    from singletrack.harness.view import overlay, scene, window
-
+    claim(video, screenshot)
+    scenario = _scenario_of(Path(recording), choices)
     with ExitStack() as cleanup:
-        view = scene.Scene(
-            setup.parameters, setup.layers.path, camera, on_screen, smooth or bool(screenshot and not video)
-        )
+        frames = Frames(Path(recording), scenario, cleanup)
+        earliest, latest = frames.times[[0, -1]]
+        first, last = max(earliest, -np.inf if start is None else start), min(latest, np.inf if end is None else end)
+        if not first <= last:
+            raise SingletrackError(
+                f"{recording} runs from {earliest:g} to {latest:g} s, so there is nothing between --start and --end"
+            )
+        on_screen = not (video or screenshot)
+        check_view(camera, screenshot, on_screen)
+        from singletrack.harness.view import overlay, scene, window
+
+        smooth = smooth or bool(screenshot and not video)
+        view = scene.Scene(scenario.parameters, scenario.path, camera, on_screen, smooth)
         cleanup.callback(view.close)
 
         def show(moment: float, *texts: str) -> None:
-            row = int(np.searchsorted(times, moment + 1e-9, "right")) - 1
-            recent = slice(int(np.searchsorted(times, moment - overlay.GRAPH_SECONDS - 1)), row + 1)
-            view.overlay.note_loads(
-                np.column_stack([table.columns[name][min(recent.start, row) : recent.stop] for name in scene.LOADS])
-            )
-            view.draw({name: float(values[row]) for name, values in table.columns.items()}, *texts)
+            recent = frames.between(moment - overlay.GRAPH_SECONDS - 1, moment)
+            view.overlay.note_loads(np.column_stack([recent[name] for name in scene.LOADS]))
+            view.draw(_Columns(Path(recording), ((name, float(rows[-1])) for name, rows in recent.items())), *texts)
 
         if video:
             moments = np.arange(first, last + 1e-9, 1 / FRAME_RATE)
@@ -110,13 +138,23 @@ def replay(
             while screen.is_open:
                 moment += screen.poll() + screen.struck.count("right") - screen.struck.count("left")
                 moment = first if "r" in screen.struck else min(max(moment, first), last)
-                banner = "The end. Press R to see it again" if moment == last else "Paused" * screen.paused
+                banner = "The end. Press R to see it again" if moment == last else "Paused" if screen.paused else ""
                 show(
                     moment,
                     f"replay, {screen.status()}",
                     banner,
                     f" Left Right  a second back, on\n R           from the start\n{window.HELP}",
                 )
+
+
+def _scenario_of(recording: Path, choices: Choices) -> Scenario:
+    if not recording.is_file():
+        raise SingletrackError(f"{recording}: no such file")
+    if not choices.get("bike") and not settings_of(recording).is_file():
+        raise SingletrackError(
+            f"{settings_of(recording)} is missing, so give the --bike and --terrain that {recording} rode on"
+        )
+    return resolve(Use(takes_path=True), inputs=recording, **choices)
 
 
 def _film(path: Path, size: tuple[int, int]) -> Any:
