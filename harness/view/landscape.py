@@ -8,7 +8,7 @@ import pyvista
 from numpy.typing import NDArray
 from scipy import ndimage, spatial
 
-from singletrack.harness.scenario.terrain.grid import Ground
+from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.meshes import HAZE, Layer, Surface, lit, quads
 from singletrack.model.analysis.linear import Array
 from singletrack.model.contact.surface import BORDER

@@ -1,10 +1,13 @@
-"""The ground under a point: two sine waves, a constant slope and an optional height grid."""
+"""The ground under a point: two sine waves, a constant slope and an optional height grid with its layers."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from sympy import Abs, Dummy, Eq, Matrix, Ne, Or, Symbol, floor, horner, sin
+from sympy import Abs, And, Dummy, Eq, Matrix, Ne, Not, Or, Symbol, floor, horner, sin
 
-from singletrack.model.contact.surface import BORDER, GRID_KIND, TILE_REACH, GridHeader, spline_weights, waves
+from singletrack.model.contact import surface
+from singletrack.model.contact.surface import TILE_REACH, Entry, GridHeader, LayerHeader, Stencil
 from singletrack.model.mechanics.vectors import vector
 from singletrack.model.symbolic.algebra import Condition, Scalar, Vector
 from singletrack.model.symbolic.definition import TABLE_LENGTH
@@ -16,6 +19,7 @@ from singletrack.model.symbolic.procedure import (
     let,
     mutable,
     refuse_if,
+    repeat,
     sample,
     smaller,
     subroutine,
@@ -45,8 +49,9 @@ WAVE_CURVATURE = larger(*(Abs(amplitude) * wavenumber**2 for amplitude, wavenumb
 WAVENUMBER = larger(*(choose(Eq(amplitude, 0), 0, wavenumber) for amplitude, wavenumber in _AXES))
 HAS_WAVES = WAVE_CURVATURE > 0
 
-_NODES = GRID.columns * GRID.rows
-_TILES = 2 * GRID.tile_columns * GRID.tile_rows
+FINEST_CELL = smaller(smaller(GRID.cell_x, GRID.cell_y), choose(GRID.layer_cell > 0, GRID.layer_cell, GRID.cell_x))
+
+_HAS_LAYERS = GRID.layers > 0
 _ORDERS = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]
 """Derivatives by x and y: the height, two slopes and three curvatures."""
 
@@ -70,10 +75,12 @@ def height_at(point: Vector) -> Scalar:
 
 
 def friction_at(point: Vector) -> Scalar:
-    friction = mutable("friction", TERRAIN.friction)
+    share = mutable("share", 1)
     with when(GRID.has_friction > 0):
-        assign(friction, friction * larger(_spline(point[0], point[1], _NODES + _TILES, _ORDERS[:1])[0], 0))
-    return friction
+        assign(share, _on_grid(point[0], point[1], surface.friction_start(GRID), _ORDERS[:1])[0])
+    with when(_HAS_LAYERS), _each_layer(point[0], point[1], of_friction=True) as (layer, entry):
+        _add_layer(vector(share), layer, entry, _ORDERS[:1])
+    return let("friction", TERRAIN.friction * larger(share, 0))
 
 
 def bounds_near(point: Vector, reach: Scalar) -> Vector:
@@ -82,24 +89,30 @@ def bounds_near(point: Vector, reach: Scalar) -> Vector:
     steepest = let("steepest", Abs(slope_x) + Abs(slope_y) + reach * WAVE_CURVATURE)
     bounds: Vector = mutable("bound", Matrix([height + reach * steepest, steepest]))
     with when(HAS_GRID):
-        along_x, along_y = _grid_position(point[0], point[1])
+        along_x, along_y = surface.grid_position(GRID, point[0], point[1], _SYMBOLIC)
         column = whole("column", clamp(along_x / GRID.tile_x, 0, GRID.tile_columns - 1))
         row = whole("row", clamp(along_y / GRID.tile_y, 0, GRID.tile_rows - 1))
-        tile = whole("tile", _NODES + 2 * (row * GRID.tile_columns + column))
+        tile = whole("tile", GRID.columns * GRID.rows + 2 * (row * GRID.tile_columns + column))
         assign(bounds, bounds + Matrix([choose(reach > TILE_REACH, 1e9, sample(tile + n)) for n in range(2)]))
+        with when(_HAS_LAYERS), _each_layer(point[0], point[1], of_friction=False) as (_, entry):
+            assign(bounds, bounds + Matrix([sample(entry.position + 1), sample(entry.position + 2)]))
     return bounds
 
 
 def check_grid() -> None:
     """What every index into the table relies on."""
     with when(HAS_GRID):
-        refuse_if(Ne(GRID.kind, GRID_KIND), "terrain.file is not a height grid")
-        counts = [(GRID.columns, 5), (GRID.rows, 5), (GRID.tile_columns, 1), (GRID.tile_rows, 1)]
+        refuse_if(Ne(GRID.kind, surface.GRID_KIND), "terrain.file is not a height grid")
+        counts = [(GRID.columns, 5), (GRID.rows, 5), (GRID.tile_columns, 1), (GRID.tile_rows, 1), (GRID.layers, 0)]
+        beyond_grid = TABLE_LENGTH - surface.layers_start(GRID)
         refuse_if(
             Or(
                 *(Or(count < least, Ne(count, floor(count))) for count, least in counts),
-                Ne(TABLE_LENGTH, _TILES + _NODES * choose(GRID.has_friction > 0, 2, 1)),
-                smaller(GRID.cell_x, GRID.cell_y) < 1e-3,
+                Ne(GRID.has_friction * (1 - GRID.has_friction), 0),
+                GRID.layers > surface.MOST_LAYERS,
+                And(_HAS_LAYERS, beyond_grid < surface.SECTION),
+                And(Not(_HAS_LAYERS), Ne(beyond_grid, 0)),
+                FINEST_CELL < 1e-3,
                 smaller(GRID.tile_x, GRID.tile_y) < 1,
             ),
             "terrain.file is damaged: its header does not describe its contents",
@@ -119,14 +132,17 @@ def _ground_height(x: Scalar, y: Scalar) -> tuple[Vector]:
 def _ground(x: Scalar, y: Scalar, orders: list[tuple[int, int]]) -> Vector:
     values = _waves(x, y, orders)
     with when(HAS_GRID):
-        assign(values, values + _spline(x, y, 0, orders))
+        with when(surface.has_nodes(GRID)):
+            assign(values, values + _on_grid(x, y, 0, orders))
+        with when(_HAS_LAYERS), _each_layer(x, y, of_friction=False) as (layer, entry):
+            _add_layer(values, layer, entry, orders)
     return values
 
 
 def _waves(x: Scalar, y: Scalar, orders: list[tuple[int, int]]) -> Vector:
     def derivatives(sine: Any) -> Vector:
         east, north = Dummy(), Dummy()
-        height = waves(TERRAIN, east, north, sine)
+        height = surface.waves(TERRAIN, east, north, sine)
         return vector(*(height.diff(east, i).diff(north, j).xreplace({east: x, north: y}) for i, j in orders))
 
     values: Vector = mutable("ground", derivatives(lambda _: 0))
@@ -135,30 +151,52 @@ def _waves(x: Scalar, y: Scalar, orders: list[tuple[int, int]]) -> Vector:
     return values
 
 
-def _grid_position(x: Scalar, y: Scalar) -> list[Scalar]:
-    """In cells from the first node. Past an edge the grid repeats, or its last heights continue."""
-    along = mutable("along", Matrix([(x - GRID.origin_x) / GRID.cell_x, (y - GRID.origin_y) / GRID.cell_y]))
-    counts = [GRID.columns, GRID.rows]
-    with when(GRID.repeats > 0):
-        for position, count in zip(along, counts, strict=True):
-            period = count - 2 * BORDER
-            assign(position, position - period * floor((position - BORDER) / period))
-    return [let("inside", clamp(position, 1, count - 2)) for position, count in zip(along, counts, strict=True)]
+def _changed_if(condition: Condition, values: list[Scalar], change: Callable[[list[Any]], list[Any]]) -> list[Scalar]:
+    changing = [mutable("along", value) for value in values]
+    with when(condition):
+        for target, value in zip(changing, change(changing), strict=True):
+            assign(target, value)
+    return list(changing)
 
 
-def _spline(x: Scalar, y: Scalar, layer: Scalar, orders: list[tuple[int, int]]) -> Vector:
-    along_x, along_y = _grid_position(x, y)
-    column, row = whole("column", smaller(along_x, GRID.columns - 3)), whole("row", smaller(along_y, GRID.rows - 3))
-    stride = whole("stride", GRID.columns)
-    corner = whole("corner", whole("layer", layer) + row * stride + column - stride - 1)
-    nodes = let("node", Matrix(4, 4, lambda j, i: sample(corner + j * stride + i)))
-    fraction_x, fraction_y = let("fraction", along_x - column), let("fraction", along_y - row)
+_SYMBOLIC = surface.Arithmetic(let, whole, floor, clamp, smaller, _changed_if, sample, TABLE_LENGTH)
+
+
+def _on_grid(x: Scalar, y: Scalar, start: Scalar, orders: list[tuple[int, int]]) -> Vector:
+    per_cell = _spline(surface.grid_stencil(GRID, x, y, start, _SYMBOLIC), orders)
+    return vector(*(per_cell[i, j] / (GRID.cell_x**i * GRID.cell_y**j) for i, j in orders))
+
+
+@contextmanager
+def _each_layer(x: Scalar, y: Scalar, of_friction: bool) -> Iterator[tuple[LayerHeader, Entry]]:
+    with repeat("layer", whole("layers", GRID.layers)) as number:
+        layer = surface.layer_header(GRID, number, _SYMBOLIC)
+        with when(layer.is_friction > 0 if of_friction else layer.is_friction <= 0):
+            yield layer, surface.layer_entry(layer, x, y, _SYMBOLIC)
+
+
+def _add_layer(values: Vector, layer: LayerHeader, entry: Entry, orders: list[tuple[int, int]]) -> None:
+    patch = let("patch", sample(entry.position))
+    with when(patch > 0):
+        own = _spline(surface.layer_stencil(layer, entry, patch, _SYMBOLIC), orders)
+        added = [own[0, 0]]
+        if len(orders) > 1:
+            turn = Matrix([[layer.cosine, -layer.sine], [layer.sine, layer.cosine]])
+            own = {order: let("own", value) for order, value in own.items()}
+            curvature = let("turned", turn * Matrix([[own[2, 0], own[1, 1]], [own[1, 1], own[0, 2]]])) * turn.T
+            added += [*(turn * Matrix([own[1, 0], own[0, 1]])), curvature[0, 0], curvature[0, 1], curvature[1, 1]]
+        assign(values, values + vector(*added))
+
+
+def _spline(stencil: Stencil, orders: list[tuple[int, int]]) -> dict[tuple[int, int], Scalar]:
+    """Its derivatives, by columns and rows."""
+    nodes = let("node", Matrix(4, 4, lambda j, i: sample(stencil.corner + j * stencil.stride + i)))
     depths = range(max(sum(order) for order in orders) + 1)
-    in_rows = [let("in_row", nodes * _weights(fraction_x, order)) for order in depths]
-    across = [_weights(fraction_y, order) for order in depths]
-    return vector(*(in_rows[i].dot(across[j]) / (GRID.cell_x**i * GRID.cell_y**j) for i, j in orders))
+    in_rows = [let("in_row", nodes * _weights(stencil.fraction_x, order)) for order in depths]
+    across = [_weights(stencil.fraction_y, order) for order in depths]
+    return {(i, j): in_rows[i].dot(across[j]) for i, j in orders}
 
 
 def _weights(fraction: Scalar, order: int) -> Vector:
-    weights = [horner(weight.diff(fraction, order).expand()) for weight in spline_weights(fraction)]
+    weights = [horner(weight.diff(fraction, order).expand()) for weight in surface.spline_weights(fraction)]
     return let("weight", vector(*weights))

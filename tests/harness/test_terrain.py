@@ -9,8 +9,8 @@ from rasterio.transform import from_origin
 from support import terrain_file, within
 
 from singletrack.harness import simulate
-from singletrack.harness.scenario.setups import resolve
-from singletrack.harness.scenario.terrain.grid import Ground
+from singletrack.harness.scenario.scenario import resolve
+from singletrack.harness.scenario.terrain.ground import Ground
 
 
 def opened(terrain):
@@ -137,7 +137,7 @@ def test_generated_ground_is_seeded_and_repeats(tmp_path):
         ),
         ('kind = "ramp"\ntable = 1\nlanding = 2', {(5, 0): 0, (8.5, 0): 0.4, (10, 0): 0.2, (12, 0): 0}),
         ('kind = "drop"', {(-9, 0): 0, (4.9, 0): 0.4, (5.1, 0): 0}),
-        ('kind = "berm"\nradius = 6\nturn = -3', {(11, -6): 0.45, (12, -6): 0.75, (5, -6): 0, (2, 0): 0}),
+        ('kind = "berm"\nradius = 6\nturn = -3', {(11, -6): 0, (12, -6): 0.3, (10, -6): -0.3, (5, -6): 0, (1, 1): 0}),
     ],
 )
 def test_features_have_their_shapes(tmp_path, feature, heights):
