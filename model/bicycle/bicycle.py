@@ -1,6 +1,6 @@
 """The bicycle: which parts it has, and how they hang together. Each part is a file beside this one.
 
-    ground ─ free ─ frame ─┬─ hinge about x, driven ─ torso
+    ground ─ free ─ frame ─┬─ slides along x and z ─ pelvis ─ hinge about x, driven ─ torso
                            ├─ steer axis ─ handlebar ─ slide ─ fork ─ axle ─ front wheel
                            └─ linkage ─ swingarm ─ axle ─ rear wheel
 
@@ -15,11 +15,14 @@ from singletrack.model.bicycle.drivetrain import Drivetrain
 from singletrack.model.bicycle.fork import Fork
 from singletrack.model.bicycle.frame import Frame
 from singletrack.model.bicycle.geometry import GEOMETRY
+from singletrack.model.bicycle.motors import Motor
 from singletrack.model.bicycle.part import Part
+from singletrack.model.bicycle.pelvis import Pelvis
 from singletrack.model.bicycle.readings import Readings
 from singletrack.model.bicycle.rear_suspension import RearSuspension
 from singletrack.model.bicycle.rigid_body import Solid
 from singletrack.model.bicycle.steering import Steering
+from singletrack.model.bicycle.supports import Supports
 from singletrack.model.bicycle.torso import Torso
 from singletrack.model.bicycle.wheel import Wheel
 from singletrack.model.contact.contact import is_rough
@@ -36,7 +39,9 @@ class StandardParts(Record):
     def __init__(self) -> None:
         super().__init__()
         self.frame = Frame()
+        self.pelvis = Pelvis()
         self.torso = Torso()
+        self.supports = Supports()
         self.steering = Steering()
         self.fork = Fork()
         self.rear_suspension = RearSuspension()
@@ -44,6 +49,9 @@ class StandardParts(Record):
         self.front_wheel = Wheel("front", hub_x=GEOMETRY.wheelbase, mass=2.0, Ixx=0.09, Iyy=0.175)
         self.drivetrain = Drivetrain()
         self.brakes = Brakes()
+        self.steer_motor = Motor("steer_motor")
+        self.front_motor = Motor("front_motor")
+        self.rear_motor = Motor("rear_motor")
         self.air = Air("aero")
         self.readings = Readings("")
 
@@ -58,6 +66,8 @@ class Bicycle(Machine):
         self.parts, self.extras = StandardParts(), extras
         for extra in extras:
             extra.equip(self)
+        self.parts.pelvis.fit(self.parts)
+        self.limb_power: Scalar = 0
         self.wheels = self.parts.rear_wheel, self.parts.front_wheel
         self.largest_radius = larger(self.parts.rear_wheel.radius, self.parts.front_wheel.radius)
         self.on_rough_ground = is_rough(self.largest_radius)
@@ -66,7 +76,8 @@ class Bicycle(Machine):
         """Derives the machine at one state."""
         parts = self.parts
         self.frame = parts.frame.mount(self)
-        self.torso = parts.torso.mount(self, self.frame)
+        self.pelvis = parts.pelvis.mount(self, self.frame)
+        self.torso = parts.torso.mount(self, self.pelvis)
         self.handlebar = parts.steering.mount(self, self.frame)
         self.fork = parts.fork.mount(self, self.handlebar)
         self.front_wheel = parts.front_wheel.mount(self, self.fork)
@@ -94,4 +105,6 @@ class Bicycle(Machine):
 
     def suspension_mobility(self, unsprung_mass: Scalar) -> Scalar:
         """One over the mass that a spring moves between the frame and a wheel, which ideal rolling holds still."""
-        return choose(IDEAL, 0, 1 / unsprung_mass) + 1 / self.parts.frame.mass
+        frame = self.parts.frame
+        sprung_mass = choose(self.parts.pelvis.is_rigid, frame.mass, frame.rigid_share().mass)
+        return choose(IDEAL, 0, 1 / unsprung_mass) + 1 / sprung_mass

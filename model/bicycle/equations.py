@@ -92,7 +92,7 @@ def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
         event_indicators=event_indicators,
         observations=observations if memory else None,
         guesses=[slope for wheel in bicycle.wheels for slope in (wheel.slope_x, wheel.slope_y)],
-        switches=[IDEAL, bicycle.on_rough_ground, HAS_WAVES],
+        switches=[IDEAL, bicycle.on_rough_ground, HAS_WAVES, bicycle.parts.pelvis.is_rigid],
     )
     return Definition(
         name="bicycle",
@@ -150,7 +150,7 @@ def _constrain(new_bicycle: Callable[[], Bicycle], states: Sequence[Expression])
             assign(rolling_margin, smaller(rolling_margin, rolling.rolling_margin(wheel.touch(rigid, rough=false))))
         for state, change in rolling.projection(rigid).items():
             assign(projected[state], state + change)
-    return list(projected.values()), [*falls.margins(bicycle), rolling_margin]
+    return list(projected.values()), list(falls.margins(bicycle, rolling_margin))
 
 
 def _report(motion: Motion, outputs: Procedure) -> None:

@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from sympy import cos, sin
+from sympy import cos, eye, sin, sqrt, zeros
 
 from singletrack.model.bicycle.rigid_body import RigidBody
-from singletrack.model.mechanics.multibody import Body, Spatial, Tree
+from singletrack.model.contact.wheel_shape import TINY
+from singletrack.model.mechanics.multibody import Body, Mass, Spatial, Tree
 from singletrack.model.mechanics.vectors import ZERO, Placement, X, Y, Z, rotation_about, turned_quaternion, vector
-from singletrack.model.symbolic.algebra import Vector
-from singletrack.model.symbolic.procedure import let, refuse_if
-from singletrack.model.symbolic.records import RATE_SCALE, Input, Output, Outputs, Parameter, Record, State
+from singletrack.model.symbolic.algebra import Scalar, Vector
+from singletrack.model.symbolic.procedure import larger, let, refuse_if
+from singletrack.model.symbolic.records import RATE_SCALE, Input, Output, Outputs, Parameter, Point, Record, State
 
 if TYPE_CHECKING:
     from singletrack.model.bicycle.bicycle import Bicycle
@@ -58,9 +59,17 @@ class FrameState(Record):
 STATE = FrameState("")
 
 
+LARGEST_SHARE_OF_INERTIA = 0.8
+"""A pelvis is placed nearer to the frame than it is given if it would account for more of `frame`'s inertia."""
+
+
 class Frame(RigidBody):
+    """Its parameters are of frame, pelvis and legs together. Its outputs are of the frame's point at `frame.com`."""
+
     mass = Parameter(40.0, "kg", (0.5, 500.0), "Mass of {what}")
     roll_torque = Input("N.m", (-5e3, 5e3), "Disturbance about the frame's x axis", name="roll_torque")
+    share = Parameter(0.625, "1", (0.0, 0.9), "The share of frame.mass that moves with the rider", name="pelvis.share")
+    pelvis = Point(0.40, 1.024, "Centre of mass of that share", name="pelvis.com")
     state = STATE
 
     centre = Outputs("m", "Centre of mass", group="motion", name="frame.")
@@ -83,10 +92,31 @@ class Frame(RigidBody):
         super().prepare(bicycle)
         refuse_if((self.Ixx <= 0) | (self.Iyy <= 0) | (self.Izz <= 0), "frame.Ixx, Iyy and Izz must be positive")
 
+    def moving_share(self) -> Mass:
+        offset = self.pelvis - self.com
+        squared, across = offset.dot(offset), Y.cross(offset)
+        in_plane = (self.Izz * across[0] ** 2 - 2 * self.Ixz * across[0] * across[2] + self.Ixx * across[2] ** 2) / (
+            self.Ixx * self.Izz - self.Ixz**2 + TINY
+        )
+        share_of_inertia = let("share_of_inertia", self._reduced_mass() * larger(squared / self.Iyy, in_plane))
+        nearer = let("nearer", sqrt(LARGEST_SHARE_OF_INERTIA / larger(share_of_inertia, LARGEST_SHARE_OF_INERTIA)))
+        return Mass(self.mass * self.share, self.com + let("offset", offset * nearer), zeros(3))
+
+    def rigid_share(self) -> Mass:
+        """What remains without the pelvis, by the parallel-axis theorem."""
+        whole, offset = self.distribution(), self.moving_share().centre - self.com
+        apart = (eye(3) * offset.dot(offset) - offset * offset.T) * self._reduced_mass()
+        centre = self.com - offset * (self.share / (1 - self.share))
+        return Mass(self.mass * (1 - self.share), let("centre", centre), let("inertia", whole.inertia - apart))
+
+    def _reduced_mass(self) -> Scalar:
+        """Times the pelvis's squared distance from `frame.com`, it is the inertia that comes of the two being apart."""
+        return self.mass * self.share / (1 - self.share)
+
     def mount(self, bicycle: "Bicycle") -> Body:
         bicycle.placement = STATE.placement()
         motion = Spatial(bicycle.placement.turned_to_frame(STATE.velocity), STATE.spin)
-        bicycle.tree = Tree("frame", self.distribution(), free=motion)
+        bicycle.tree = Tree("frame", self.rigid_share(), free=motion, origin=self.com)
         self.body = bicycle.tree.root
         return self.body
 
@@ -104,4 +134,4 @@ class Frame(RigidBody):
             + rates[STATE.pitch] * rates[STATE.yaw] * cos(STATE.roll)
         )
         self.velocity, self.gyroscope = STATE.velocity, STATE.spin
-        self.accelerometer = motion.specific_force(self.body)
+        self.accelerometer = motion.specific_force(self.body, at=self.body.position)

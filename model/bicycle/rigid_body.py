@@ -37,7 +37,7 @@ class Solid(Part):
         refuse_if(mass.inertia[1, 1] > mass.mass * LARGEST_GYRATION**2, message)
 
     def report(self, motion: "Motion") -> None:
-        self.centre = motion.bicycle.placement.to_world(self.body.centre)
+        self.centre = motion.bicycle.placement.to_world(self.body.locate(self.distribution().centre))
         self.attitude = motion.quaternion(self.body)
 
 

@@ -80,7 +80,8 @@ class Start:
 
         rear_height, front = height_at(rear), bicycle.parts.front_wheel
         rise = let("rise", (height_at(rear + heading * wheelbase) - rear_height) / wheelbase)
-        half_weight = sum(solid.distribution().mass for solid in bicycle.solids()) * GEOMETRY.gravity / 2
+        masses = [solid.distribution().mass for solid in bicycle.solids() if solid is not bicycle.parts.pelvis]
+        half_weight = sum(masses) * GEOMETRY.gravity / 2
         guesses = self._given() | {
             STATE.z: rear_height + rise * frame[0] + frame[2] * cos(INITIAL.roll),
             STATE.pitch: -atan(rise),

@@ -163,10 +163,20 @@ class Body:
 
 
 class Tree:
-    def __init__(self, name: str, mass: Mass, free: Spatial | None = None) -> None:
-        """The origin is the root's centre of mass. `free` is its motion; with none, it is fixed."""
+    def __init__(self, name: str, mass: Mass, free: Spatial | None = None, origin: Vector | None = None) -> None:
+        """The origin is by default the root's centre of mass. `free` is its motion; with none, it is fixed."""
         motion = free or Spatial(ZERO, ZERO)
-        self.root = Body(name, None, Joint(mass.centre), eye(3), ZERO, motion.linear, ZERO, motion.angular, ZERO)
+        self.root = Body(
+            name,
+            None,
+            Joint(mass.centre if origin is None else origin),
+            eye(3),
+            ZERO,
+            motion.linear,
+            ZERO,
+            motion.angular,
+            ZERO,
+        )
         if free:
             self.root.motions = {n: Spatial(eye(6)[:3, n], eye(6)[3:, n]) for n in range(6)}
         self.bodies = [self.root]

@@ -72,6 +72,8 @@ TERMS = {
 def layered(earlier: Mapping[str, Value], layer: Mapping[str, Value], place: str) -> dict[str, Value]:
     """Both, without those of the earlier settings that the layer says anew in other terms."""
     outdated: set[str] = set()
+    if layer.get("ideal_rolling"):  # which is for the literature's bicycles, whose riders are rigid
+        layer = {"posture": 0, **layer}
     for name, term in TERMS.items():
         rival = term.exclusive and next((other for other in term.stands_for if other in layer), None)
         if rival and name in layer:
