@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from singletrack.harness.analysis.modes import stability as stability
     from singletrack.harness.analysis.steady_riding import state_space as state_space
     from singletrack.harness.analysis.steady_riding import trim as trim
+    from singletrack.harness.analysis.surveying import ground as ground
     from singletrack.harness.runs.building import build as build
     from singletrack.harness.runs.replaying import replay as replay
     from singletrack.harness.runs.riding import ride as ride
@@ -23,6 +24,7 @@ _HOMES = {
     "Bicycle": "harness.runs.stepping",
     "SingletrackError": "model.errors",
     "build": "harness.runs.building",
+    "ground": "harness.analysis.surveying",
     "linkage": "harness.analysis.linkage_curves",
     "replay": "harness.runs.replaying",
     "ride": "harness.runs.riding",

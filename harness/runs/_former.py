@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -134,20 +133,3 @@ class Run:
                 if recorder:
                     recorder.note_restart(master.time, self.restarts[end])
         yield master.row()[None]
-
-
-def read_inputs(source: Any, system: Any) -> Any:
-    outputs, passed = set(map(str.lower, system.outputs)), []
-
-    def is_result(name: str) -> bool:
-        if name in system.drivers and name not in system.inputs:
-            raise SingletrackError(f"{source} gives {name}, which {system.drivers[name]} drives already")
-        if found := name in outputs or name.startswith(("joystick.", "rider.", "controller.")):
-            passed.append(name)
-        return found
-
-    inputs: Any = Inputs(source, system.inputs, is_result)
-    if 0 < len(passed) < len(outputs) / 2:
-        raise SingletrackError(f"{source}: {passed[0]} is not an input of this run, so the file cannot set it")
-    inputs.end, inputs.over = float(inputs.times[-1]), lambda times, _: inputs.at(times)
-    return inputs

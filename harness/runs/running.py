@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from singletrack.harness.cosim.system import System
 from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.progress import progress_bar
 from singletrack.harness.runs import summary
-from singletrack.harness.runs._former import read_inputs
+from singletrack.harness.runs.edge import Edge, edge_of
+from singletrack.harness.runs.inputs import InputTable, read_inputs
 from singletrack.harness.runs.recordings import About, Recorder, claim_recording, recording
 from singletrack.harness.scenario.limits import LONGEST_RIDE, step_count
 from singletrack.harness.scenario.options import Columns
@@ -26,8 +26,6 @@ DURATION = 10.0
 """In seconds, when nothing else gives one."""
 _BLOCK = 500
 _PATH_ENDINGS = ("fallen", "rider.path.finished")
-
-Inputs = Any
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,6 @@ class Run:
     inputs: Path | Columns | None
     restarts: Sequence[Restart] = ()
     duration: float | None
-    """As asked for. The ride then lasts so long, whatever happens."""
     start_time: float = 0.0
     stop_time: float | None = None
     path_time: float | None = None
@@ -65,41 +62,60 @@ class Run:
     def ride(self, output: Path | None, keep: Sequence[str] | None) -> Result:
         if output:
             claim_recording(output, self.about)
-        inputs = None if self.inputs is None else read_inputs(self.inputs, self.system)
-        count = step_count(self._duration(inputs), self.step)
-        master = self._master(inputs, None if output or keep is None else {*keep, *summary.NEEDS})
+        inputs = None if self.inputs is None else read_inputs(self.inputs, self.system, self.start_time, self.duration)
+        count, edge = step_count(self._duration(inputs), self.step), edge_of(self.parameters, self.has_path)
+        needs = (*summary.NEEDS, *(edge.needs if edge else ()))
+        master = self._master(inputs, {*(keep or ()), *needs, *(self.system.outputs if output or keep is None else ())})
         names = self._kept(master, keep)
-        follows_path = self.duration is None and self.path_time is not None
-        endings = [master.columns.index(name) for name in _PATH_ENDINGS if follows_path]
         tally, kept, indices = summary.Tally(master.columns), [], [master.columns.index(name) for name in names]
         master.start()
         with ExitStack() as cleanup:
             recorder = cleanup.enter_context(recording(output, master.columns, self.about)) if output else None
             bar = cleanup.enter_context(progress_bar(count, "Riding", "steps"))
-            for rows in self._blocks(master, count, inputs, recorder):
-                ended = np.flatnonzero(rows[:, endings].any(1))
-                rows = rows[: ended[0] + 1] if ended.size else rows
+            for rows in self._until_it_ends(
+                self._blocks(master, count, inputs, recorder), master.columns, inputs, edge
+            ):
                 tally.add(rows)
                 if recorder:
                     recorder.add(rows)
                 if names:
                     kept.append(rows[:, indices])
                 bar.update(len(rows))
-                if ended.size:
-                    break
+        figures = tally.figures(self.parameters, self.has_path)
+        if edge and edge.crossed_at is not None:
+            figures["left_terrain_at"] = edge.crossed_at
         columns = dict(zip(names, np.concatenate(kept).T, strict=True)) if kept else {}
-        return Result(columns, tally.figures(self.parameters, self.has_path), self.parameters, self.path)
+        return Result(columns, figures, self.parameters, self.path)
 
-    def _duration(self, inputs: Inputs | None) -> float:
-        if self.duration is not None:
+    def _set_duration(self, inputs: InputTable | None) -> float | None:
+        """If the ride is to last so long whatever happens."""
+        if self.duration is not None or self.path_time is not None:
             return self.duration
-        if self.path_time is not None:
-            return min(self.path_time + DURATION, LONGEST_RIDE)
         if inputs and inputs.end > self.start_time:
-            return float(inputs.end - self.start_time)
-        return DURATION if self.stop_time is None else self.stop_time - self.start_time
+            return inputs.end - self.start_time
+        return None if self.stop_time is None else self.stop_time - self.start_time
 
-    def _master(self, inputs: Inputs | None, wanted: set[str] | None) -> Master:
+    def _duration(self, inputs: InputTable | None) -> float:
+        duration = self._set_duration(inputs)
+        return min((self.path_time or 0) + DURATION, LONGEST_RIDE) if duration is None else duration
+
+    def _until_it_ends(
+        self, blocks: Iterator[Array], columns: list[str], inputs: InputTable | None, edge: Edge | None
+    ) -> Iterator[Array]:
+        may_end = self._set_duration(inputs) is None
+        flags = [columns.index(name) for name in _PATH_ENDINGS if may_end and self.path_time is not None]
+        for rows in blocks:
+            flagged = np.flatnonzero(rows[:, flags].any(1))
+            rows = rows[: flagged[0] + 1] if flagged.size else rows
+            crossing = edge.crossing(columns, rows) if edge else None
+            if may_end and crossing is not None:
+                yield rows[: crossing + 1]
+                return
+            yield rows
+            if flagged.size:
+                return
+
+    def _master(self, inputs: InputTable | None, wanted: set[str]) -> Master:
         master = Master(self.system, self.step, wanted, self.start_time, outside=inputs.names if inputs else ())
         if inputs:
             master.from_outside[:] = inputs.over(master.times(1), self.step)[0]
@@ -112,9 +128,11 @@ class Run:
             if name not in master.columns:
                 known = (*self.system.outputs, *master.columns)
                 raise SingletrackError(f"there is no column {name}{suggestion(name, known)}")
-        return list(dict.fromkeys(["time", *keep])) if keep else []
+        return list(dict.fromkeys(["time", *keep])) if len(keep) else []
 
-    def _blocks(self, master: Master, count: int, inputs: Inputs | None, recorder: Recorder | None) -> Iterator[Array]:
+    def _blocks(
+        self, master: Master, count: int, inputs: InputTable | None, recorder: Recorder | None
+    ) -> Iterator[Array]:
         restarts = {round(time / self.step): changes for time, changes in self.restarts}
         for end in sorted({*range(_BLOCK, count, _BLOCK), *(each for each in restarts if each < count), count}):
             outside = inputs.over(master.times(end - master.count), self.step) if inputs else None

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from singletrack.harness.runs.steppers import ControlledStepper, Stepper
 from singletrack.harness.scenario.options import Choices, Use, only
 from singletrack.harness.scenario.scenario import Scenario, resolve
+from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
@@ -36,6 +37,8 @@ class Bicycle:
     By default the inputs are `steer_torque`, `pedal_torque` and `lean_command`, less any that a controller drives.
     A copy, or a pickled one, goes on from the same moment by itself.
     """
+
+    _ground: Ground | None
 
     def __init__(
         self,
@@ -82,6 +85,12 @@ class Bicycle:
     def time(self) -> float:
         return self._stepper.count * self._stepper.span
 
+    @property
+    def ground(self) -> Ground:
+        """Of this ride: `bicycle.ground.height(x, y)`."""
+        self._ground = self._ground or Ground(self.scenario.parameters)
+        return self._ground
+
     def reset(self, values: Mapping[str, Any] | None = None) -> Array:
         """Back to the start, with these settings changed for this ride only. Returns the outputs there."""
         scenario, stepper = self._base.variant(values, "reset") if values else self._base, self._stepper
@@ -91,6 +100,7 @@ class Bicycle:
         elif scenario.configuration != self.scenario.configuration:
             self._reconnect(scenario)
         self.scenario, self._values = scenario, dict(values or {})
+        self._ground = None
         with scenario.explaining():
             self._stepper.start(scenario)
         return self._stepper.outputs.copy()

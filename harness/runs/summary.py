@@ -19,7 +19,7 @@ UNITS = {
     "duration": "s", "fell": "", "finished": "", "distance": "m", "mean_speed": "m/s", "peak_roll": "rad",
     "peak_steer_torque": "N.m", "peak_tracking_error": "m", "rms_tracking_error": "m", "fork_travel_used": "",
     "shock_stroke_used": "", "peak_rear_load": "N", "peak_front_load": "N", "rms_acceleration": "m/s2",
-    "left_ground_at": "s",
+    "left_terrain_at": "s",
 }  # fmt: skip
 
 

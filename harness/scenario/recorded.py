@@ -14,7 +14,7 @@ from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
 
-FORMAT = 1
+FORMAT = 2
 """Format 2 adds `model`, and its bike file may hold settings that release 0.1 does not know."""
 
 

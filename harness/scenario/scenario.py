@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Unpack
 from singletrack.harness.files.names import flattened, seconds
 from singletrack.harness.files.writing import guard, note_read
 from singletrack.harness.scenario import chain
-from singletrack.harness.scenario._course import Course, read_course
 from singletrack.harness.scenario.bikes import Bike, read_bike
 from singletrack.harness.scenario.limits import STEP, check_step, step_count
 from singletrack.harness.scenario.options import Columns, Controller, Options, Use, only
 from singletrack.harness.scenario.recorded import Recorded, Restart, model_mark, on_ground_of, recorded, settings_of
+from singletrack.harness.scenario.terrain.course import Course, read_course
 from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value

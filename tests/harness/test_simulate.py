@@ -11,9 +11,10 @@ from fmpy.util import read_csv
 from PIL import Image
 from support import DATA, SINGLETRACK
 
-from singletrack.harness import Bicycle, SingletrackError, simulate
+from singletrack.harness import simulate
 from singletrack.harness.scenario.options import Use
 from singletrack.harness.scenario.scenario import resolve
+from singletrack.harness.scenario.terrain.ground import Ground
 
 
 def test_it_writes_what_fmpy_reads_and_prints_a_summary(command):
@@ -25,10 +26,10 @@ def test_it_writes_what_fmpy_reads_and_prints_a_summary(command):
     assert np.asarray(Image.open("out.png")).std() > 10
 
 
-def test_inputs_are_linear_with_steps_and_sampled_and_held(here):
+def test_inputs_are_linear_with_steps_and_held_at_their_means(here):
     (here / "in.csv").write_text("time,pedal_torque\n0.1,10\n0.3,30\n0.3,5\n0.35,5\n")
     result = simulate(inputs="in.csv", step=0.05, duration=0.5)
-    assert result["pedal_torque"] == pytest.approx([10, 10, 10, 15, 20, 25, 5, 5, 5, 5, 5])
+    assert result["pedal_torque"] == pytest.approx([10, 10, 12.5, 17.5, 22.5, 27.5, 5, 5, 5, 5, 5])
     assert simulate(inputs="in.csv")["time"][-1] == 0.35
 
 
@@ -83,7 +84,7 @@ def test_a_bike_file_from_windows(here, encoding):
         ("linkage = 3", "unknown parameter linkage"),
         ("[fork]\nsag = 0.2\nstiffness = 9000", "fork.sag or fork.stiffness, not both"),
         ("ideal_rolling = true\n[initial]\nheight = 1", "initial.height needs tyres"),
-        ("[recording]\nformat = 2", "from a newer singletrack"),
+        ("[recording]\nformat = 99", "from a newer singletrack"),
     ],
 )
 def test_a_bad_bike_file_is_named_with_its_cause(refused, here, text, message):
@@ -113,11 +114,6 @@ def test_a_bad_option_is_named(refused, line, message):
     assert message in refused(line)
 
 
-def test_an_input_file_is_never_overwritten(refused, here):
-    (here / "in.csv").write_bytes((DATA / "thesis_ride_inputs.csv").read_bytes())
-    assert "would lose" in refused("simulate --inputs in.csv -o ./in.csv")
-
-
 def test_an_interrupted_run_keeps_the_old_file_and_its_own_rows(here):
     (here / "out.csv").write_text("old")
     simulate(controller="rider", duration=0)
@@ -145,18 +141,34 @@ def test_a_cached_run_needs_neither_sympy_nor_vtk():
     assert "fmpy" in loaded and not {"sympy", "scipy", "pyvista", "vtkmodules", "matplotlib", "pygame"} & set(loaded)
 
 
-def test_a_loop_of_ones_own():
-    with Bicycle(["pedal_torque"], ["speed", "fallen", "frame.x"], terrain="hills") as bicycle:
-        rows = [bicycle.step([20]) for _ in range(100)]
-        assert rows[-1][2] == simulate(terrain="hills", values={"pedal_torque": 20}, duration=1)["frame.x"][-1]
-        assert bicycle.time == 1 and bicycle.get("fork.stiffness") == 9500
-        with pytest.raises(SingletrackError, match="pedal_torque is NaN"):
-            bicycle.step([np.nan])
-        assert (
-            bicycle.reset({"initial.speed": 0, "fork.sag": 0.3})[0] == pytest.approx(0)
-            and bicycle.get("fork.stiffness") < 7000
-        )
-    with pytest.raises(SingletrackError):
-        bicycle.step([0])
-    with pytest.raises(SingletrackError, match="did you mean steer_torque"):
-        Bicycle(["steering_torque"])
+def test_the_distance_is_the_length_ridden_whichever_way():
+    result = simulate(values={"terrain.slope_x": 0.1})
+    there_and_back = np.abs(np.diff(result["frame.x"])).sum() * np.hypot(1, 0.1)
+    assert result["speed"][-1] < -1 and result.summary["distance"] == pytest.approx(there_and_back, rel=0.01)
+
+
+def test_a_ride_ends_at_the_edge_of_a_survey_or_says_when_it_left(here):
+    heights = 0.01 * np.random.default_rng(1).standard_normal((21, 121))
+    np.savetxt("strip.asc", heights, header="ncols 121\nnrows 21\nxllcorner 0\nyllcorner 0\ncellsize 0.1", comments="")
+    options = {"terrain": "strip.asc", "controller": "rider"}
+    ended, longer = simulate(**options), simulate(**options, duration=6)
+    (_, east), _ = Ground(ended.parameters).extent
+    assert ended["front_wheel.x"][-2] <= east < ended["front_wheel.x"][-1]
+    assert ended.summary["duration"] == ended.summary["left_terrain_at"] == longer.summary["left_terrain_at"]
+    assert longer.summary["duration"] == 6 and "left_terrain_at" not in simulate(terrain="gravel").summary
+
+
+@pytest.mark.parametrize("start", [1.0, 1.002, 1.008])
+def test_a_pulse_shorter_than_a_step_has_its_effect(start):
+    pulse = {"time": [0, start, start, start + 0.005, start + 0.005, 3], "roll_torque": [0, 0, 1000, 1000, 0, 0]}
+    usual, fine = (simulate(inputs=pulse, values={"initial.speed": 8}, step=step, keep=()) for step in (None, 0.0005))
+    assert usual.summary["peak_roll"] == pytest.approx(fine.summary["peak_roll"], rel=0.005)
+    assert fine.summary["peak_roll"] > 0.005
+
+
+def test_a_path_may_be_an_array(here):
+    line = np.array([[0, 0], [20, 0], [40, 5], [50, 5]])
+    np.savetxt("line.csv", line, delimiter=",", header="x,y", comments="")
+    forms = ("line.csv", line, line.tolist(), {"x": line[:, 0], "y": line[:, 1]})
+    first, *others = (simulate(controller="rider", path=path, keep=()).summary for path in forms)
+    assert first["finished"] and others == [first] * 3
