@@ -1,8 +1,9 @@
 """The source files that a Python file needs, found without running it."""
 
 import ast
-from collections.abc import Callable, Iterator
-from pathlib import Path
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
 
 from singletrack.model.errors import SingletrackError
 
@@ -37,6 +38,14 @@ def with_neighbours(path: Path, data: object = ()) -> dict[str, Path]:
             raise SingletrackError(f"{path}: `files` names {name}, which is no file in its folder")
         files[relative.as_posix()] = path.parent / relative
     return {path.name: path} | files
+
+
+def libraries(files: Mapping[str, bytes]) -> list[str]:
+    """What these files import that is neither among them nor a part of Python."""
+    sources = (source for name, source in files.items() if name.endswith(".py"))
+    tops = {name.partition(".")[0] for source in sources for name in _names(source, "singletrack", everywhere=True)}
+    own = {PurePosixPath(part).stem for name in files for part in name.split("/")}
+    return sorted(tops - own - sys.stdlib_module_names)
 
 
 def _names(source: bytes, package: str, everywhere: bool) -> Iterator[str]:

@@ -10,10 +10,11 @@ from pathlib import Path
 from singletrack.fmu.cache import cached, digest
 from singletrack.fmu.packaging.archive import write_archive
 from singletrack.fmu.python_units.controller import GIVEN, UserController
-from singletrack.fmu.python_units.imports import imported, with_neighbours
+from singletrack.fmu.python_units.imports import imported, libraries, with_neighbours
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 
+_PACKAGES = {"pygame": "pygame (from the package pygame-ce)"}
 _SCRIPT = """\
 from pathlib import Path
 
@@ -75,13 +76,22 @@ def _packed(
             (folder / "project" / relative).write_bytes(content)
         # In a process of its own, since the builder imports the script and leaves it on the path.
         folders = sorted({relative.split("/")[0] for relative in files})
-        command = [sys.executable, "-B", "-m", "pythonfmu", "build", "-f", script, "-d", "..", *folders]
+        fixed = ["--no-variable-step"] if sample_time else []  # FMI 2 has no other way to state a sample time
+        command = [sys.executable, "-B", "-m", "pythonfmu", "build", *fixed, "-f", script, "-d", "..", *folders]
         result = subprocess.run(command, cwd=folder / "project", capture_output=True, text=True, errors="replace")
         if result.returncode:
             raise SingletrackError(f"pythonfmu cannot pack the {name}:\n{result.stderr[-2000:]}")
         with zipfile.ZipFile(folder / f"{name}.fmu") as built:
             contents = {member: built.read(member) for member in built.namelist()}
         notice = metadata.distribution("pythonfmu").read_text("licenses/LICENSE") or ""
-        write_archive(folder / f"{name}.fmu", {**contents, "documentation/licenses/pythonfmu.txt": notice.encode()})
+        contents["documentation/licenses/pythonfmu.txt"] = notice.encode()
+        contents["documentation/externalDependencies.txt"] = _dependencies(files).encode()
+        write_archive(folder / f"{name}.fmu", contents)
 
     return cached(f"{name}-fmu", identity, make, code=["fmu.python_units.packing"]) / f"{name}.fmu"
+
+
+def _dependencies(files: Mapping[str, bytes]) -> str:
+    modules = [_PACKAGES.get(name, name) for name in libraries(files) if name != "pythonfmu"]  # which it holds
+    imports = f"That Python must be able to import: {', '.join(modules)}.\n" if modules else ""
+    return f"This FMU needs Python 3.11 or later, loaded in the host's process.\n{imports}"

@@ -33,8 +33,7 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         """pythonfmu's own lacks units, limits, dependencies and the initial unknowns."""
         tool = f"singletrack with PythonFMU {pythonfmu.__version__}"
         root = describe(self._behaviour.interface, self.guid, self._values, ["needsExecutionTool"], tool=tool)
-        if self._sample_time:  # which FMI 2 can state only as a fixed step
-            next(root.iter("CoSimulation")).set("canHandleVariableCommunicationStepSize", "false")
+        if self._sample_time:
             next(root.iter("DefaultExperiment")).set("stepSize", str(self._sample_time))
         return root
 

@@ -49,7 +49,7 @@ def chained(
     for name, source in chain.drivers.items():
         held = values.get(plant.name, {}).get(name)
         if held and Port(OUTSIDE, name) not in (route.source for route in routes):
-            log.warning("%s = %g holds only until the first step, as %s drives it.", name, held, source)
+            log.warning("%s = %g has no effect, as %s drives that input.", name, held, source)
     system = assemble(
         chain.components, routes, chain.values, plant=plant.name, sample_times=sample_times, place="Wiring"
     )

@@ -17,6 +17,11 @@ from singletrack.ssp.routes import Unit
 Action = Callable[[], None]
 
 
+def numbers(variables: Mapping[str, Variable], role: str) -> list[str]:
+    chosen = [variable for variable in variables.values() if variable.role == role and variable.kind is not str]
+    return [variable.name for variable in sorted(chosen, key=lambda variable: variable.kind is not float)]
+
+
 class Component(ABC):
     name: str
     variables: Mapping[str, Variable]
@@ -44,8 +49,7 @@ class Component(ABC):
 
     def names(self, role: str) -> list[str]:
         """Of the numbers with this role; reals first, which lets them be moved as one block."""
-        variables = [v for v in self.variables.values() if v.role == role and v.kind is not str]
-        return [variable.name for variable in sorted(variables, key=lambda variable: variable.kind is not float)]
+        return numbers(self.variables, role)
 
     def get(self, names: Sequence[str]) -> Array:
         buffer = np.empty(len(names))

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from singletrack.fmu.python_units.controller import UserController
+from singletrack.fmu.python_units.controller import GIVEN, UserController
+from singletrack.fmu.python_units.packing import controller_files
 from singletrack.harness.cosim.chain import port_key
 from singletrack.harness.cosim.components import Component, PythonComponent
 from singletrack.harness.cosim.fmu_component import FmuComponent
+from singletrack.harness.files.writing import note_read
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Variable
 
@@ -20,6 +22,15 @@ def open_controller(source: object, name: str, plant: Mapping[str, Variable]) ->
     if isinstance(source, Path) and source.suffix.lower() != ".py":
         return FmuComponent(source, name)
     return PythonController(source, name, plant)
+
+
+def port_names(source: object) -> list[str]:
+    """Of its inputs and outputs, which say what the plant must have. The files that it needs are noted as read."""
+    with open_controller(source, "controller", {}) as controller:
+        if isinstance(controller, PythonController) and isinstance(source, Path):
+            for file in controller_files(source, controller.behaviour).values():
+                note_read(file)
+        return [name.removeprefix(GIVEN) for name in (*controller.names("input"), *controller.names("output"))]
 
 
 class PythonController(PythonComponent):

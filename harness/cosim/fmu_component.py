@@ -1,7 +1,7 @@
 """A co-simulation FMU as a component. Stepping calls its raw functions on preallocated buffers."""
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -37,6 +37,9 @@ class FmuComponent(Component):
     def left_out(self) -> Mapping[str, Variable]:
         return self.library.left_out
 
+    def names(self, role: str) -> list[str]:
+        return list(self.library.numbers(role))
+
     def unit(self, name: str) -> Unit:
         return self.library.units.get(self.variables[name].unit) or super().unit(name)
 
@@ -67,13 +70,16 @@ class FmuComponent(Component):
     def writer(self, names: Sequence[str], buffer: Array) -> Action:
         return self._mover("Set", names, buffer)
 
-    def _mover(self, verb: str, names: Sequence[str], buffer: Array) -> Action:
-        """One call for each run of names of one type."""
-        moves, start = [], 0
+    def runs(self, names: Sequence[str], buffer: Array) -> Iterator[tuple[str, list[str], Array]]:
+        """Each run of names of one type takes one call: the type, the names, and their part of the buffer."""
+        start = 0
         for type_name, run in itertools.groupby(names, self.instance.type_of):
             part = list(run)
-            moves.append(self._move(verb, type_name, part, buffer[start : start + len(part)]))
+            yield type_name, part, buffer[start : start + len(part)]
             start += len(part)
+
+    def _mover(self, verb: str, names: Sequence[str], buffer: Array) -> Action:
+        moves = [self._move(verb, *run) for run in self.runs(names, buffer)]
 
         def move_all() -> None:
             for move in moves:

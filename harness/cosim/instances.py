@@ -126,7 +126,7 @@ class Fmi2Instance(Instance):
                 errors.append(message.decode(errors="replace").replace("%%", "%").replace("##", "#"))
 
         self._callbacks = usual = fmi2.defaultCallbacks  # which can format other makers' messages, and prints them
-        if "singletrack" in (library.description.generationTool or ""):
+        if library.is_own:
             logger = fmi2.fmi2CallbackLoggerTYPE(note)
             self._callbacks = fmi2.fmi2CallbackFunctions(logger, usual.allocateMemory, usual.freeMemory)
         folder = library.folder / "resources"

@@ -17,6 +17,7 @@ from typing import Any
 import fmpy
 
 from singletrack.fmu.packaging import native
+from singletrack.harness.cosim.components import numbers
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Role, Value, Variable
 from singletrack.ssp.routes import BASE_UNITS, defined_unit
@@ -32,7 +33,8 @@ class Library:
         """`archive` is what errors name."""
         self.folder, self.description = folder, _read_description(archive, folder)
         self.version = int(self.description.fmiVersion[0])
-        self.in_python = "PythonFMU" in (self.description.generationTool or "")
+        tool = self.description.generationTool or ""
+        self.in_python, self.is_own = "PythonFMU" in tool, "singletrack" in tool
         self.declared = {given.name: given for given in self.description.modelVariables}
         """fmpy's record of each variable."""
         self.variables, self.left_out = dict[str, Variable](), dict[str, Variable]()
@@ -42,6 +44,7 @@ class Library:
             else:
                 self.variables[name] = _variable(given, archive)
         self.inputs = [name for name, variable in self.variables.items() if variable.role == "input"]
+        self.numbers = functools.cache(functools.partial(numbers, self.variables))
         self.units = {
             unit.name: defined_unit(
                 unit.name, {key: getattr(base, key) for key in BASE_UNITS}, base.factor, base.offset

@@ -45,7 +45,9 @@ def pack(name: str, system: System, step: float, fmus: Mapping[str, Path], archi
 
 def description(name: str, system: System, step: float) -> bytes:
     members = {
-        member: Member(component.variables, _bound(component, system.values[member]), system.sample_times.get(member))
+        member: Member(
+            component.variables, _bound(component, system.values.get(member, {})), system.sample_times.get(member)
+        )
         for member, component in system.components.items()
     }
     routes = [

@@ -56,7 +56,9 @@ def test_a_python_file_and_its_fmu_give_the_same_ride(controller, command):
 
 
 def test_any_fmu_is_a_controller(dist):
-    own, plugged = (simulate(controller=rider, values=KICK) for rider in ("rider", dist["rider.fmu"]))
+    own, plugged = (
+        simulate(controller=rider, values={"initial.roll_rate": 0.3}) for rider in ("rider", dist["rider.fmu"])
+    )
     assert np.array_equal(own["frame.roll"], plugged["frame.roll"])
 
 

@@ -1,0 +1,214 @@
+"""Sweeps: each ride is the one that `simulate` gives, and no finished ride is lost."""
+
+import csv
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from support import SINGLETRACK
+
+from singletrack.harness import simulate, sweep
+from singletrack.harness.runs.sweep_rides import Job
+from singletrack.harness.runs.sweeps import Range
+
+CRASHING = """
+import os
+class Crashing:
+    inputs, outputs, parameters = [], ["pedal_torque"], {"fault": 0}
+    def step(self, time, dt, inputs):
+        return {"pedal_torque": os._exit(1) if self.fault == 2 else 1 / (1 - self.fault)}
+"""
+
+
+def rows_of(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
+
+
+def test_a_grid_has_a_row_for_each_ride_failed_or_not(command):
+    code, _, errors = command(
+        "sweep --terrain gravel --path lane_change --vary initial.speed=4:6:3 --vary fork.sag=0.15,2 -o out.csv"
+    )
+    rows = rows_of("out.csv")
+    assert code == 0 and "3 rides failed" in errors
+    assert [(row["initial.speed"], row["fork.sag"]) for row in rows] == [
+        (v, s) for v in ("4.0", "5.0", "6.0") for s in ("0.15", "2")
+    ]
+    assert all("fork.sag = 2 is outside" in row["error"] for row in rows[1::2])
+    alone = simulate(
+        controller="rider", terrain="gravel", path="lane_change", values={"initial.speed": 6, "fork.sag": 0.15}
+    )
+    assert {name: float(rows[4][name]) for name in alone.summary} == alone.summary
+
+
+def test_a_random_sample_is_seeded():
+    vary = {"initial.speed": Range(0.5, 9), "initial.roll": [0.05, 0.1]}
+    first, again, other = (
+        sweep(vary, samples=12, seed=seed, controller=None, duration=4, workers=n)
+        for seed, n in ((1, 1), (1, 2), (2, 2))
+    )
+    assert first == again != other and {row["fell"] for row in first} == {True, False}
+
+
+def test_a_controller_that_raises_or_kills_its_worker_costs_one_row(here):
+    (here / "crashing.py").write_text(CRASHING)
+    rows = sweep({"controller.fault": [0, 1, 2, 0.5]}, controller="crashing.py", duration=0.1)
+    assert [row.get("duration") for row in rows] == [0.1, None, None, 0.1]
+    assert "ZeroDivisionError" in rows[1]["error"] and "died" in rows[2]["error"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--vary fork.stifness=1,2", "did you mean fork.stiffness"),
+        ("--vary gravity=1:2", "needs --samples"),
+        ("--vary gravity=1:2:2000 --vary frame.mass=1:2:2000", "4,000,000 rides; it must have from 1 to 1,000,000"),
+        ("--vary gravity=1:x:3", "not all finite numbers"),
+        ("--vary gravity=9 --vary gravity=10", "gravity is given twice"),
+        ("--vary gravity=9 --vary Gravity=10", "two columns named Gravity"),
+        ("--vary controller.gain=1,2", "there is no controller"),
+        ("--vary gravity=9,10 --controller none --path slalom", "--path is for the built-in rider"),
+        ("--vary bike=city,trail --bike enduro", "bike is both given and varied"),
+        ("--vary bike=city,trial", "did you mean trail"),
+        ("--vary gravity=9,10 --keep speed", "give some with --metrics"),
+    ],
+)
+def test_what_would_fail_every_ride_is_refused(refused, options, message):
+    assert message in refused(f"sweep {options}")
+
+
+def test_a_sweep_whose_rides_all_fail_is_a_failure(command):
+    code, rows, errors = command("sweep --vary fork.sag=2,3")
+    assert code == 1 and "2 rides failed" in errors and rows.count("outside its limits") == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "values"),
+    [
+        ({"bike": "enduro", "duration": 0.5}, "torso.mass", [30, 80]),
+        ({"path": "lane_change", "duration": 3}, "initial.y", [3]),
+        ({"controller": None, "duration": 0.5, "values": {"fork.sag": 0.2}}, "fork.stiffness", [9000]),
+    ],
+)
+def test_a_variant_is_the_ride_of_those_settings(options, name, values):
+    rows = sweep({name: values}, **options)
+    for row, value in zip(rows, values, strict=True):
+        alone = simulate(**{"controller": "rider", **options, "values": {name: value}}).summary
+        assert row == {"ride": row["ride"], name: value, **alone}
+    assert len({row["fork_travel_used"] for row in rows}) == len(rows)
+
+
+def test_a_recording_brings_its_ground_to_every_bike(here):
+    first = simulate(terrain="gravel", duration=0.5, output="ride.csv").summary
+    rows = sweep({"bike": ["trail", "city"]}, inputs="ride.csv", controller=None)
+    assert rows[0]["rms_acceleration"] == first["rms_acceleration"]
+    assert rows[1]["rms_acceleration"] == simulate(inputs="ride.csv", bike="city").summary["rms_acceleration"] > 0.5
+
+
+def test_objects_are_copied_for_each_ride_and_measured():
+    class Ramp:
+        inputs, outputs, torque = (), ("pedal_torque",), 0
+
+        def step(self, time, dt, inputs):
+            self.torque += 1
+            return {"pedal_torque": self.torque}
+
+    metrics = {
+        "last": lambda ride: ride["pedal_torque"][-1],
+        "fails": lambda ride: 1 / (ride.parameters["gravity"] - 10),
+    }
+    rows = sweep({"gravity": [9, 10, 11]}, controller=Ramp(), metrics=metrics, duration=0.2, workers=1)
+    assert [row["last"] for row in rows] == [20, 20, 20] and rows[2]["fails"] == 1
+    assert "the metric fails raised ZeroDivisionError" in rows[1]["error"]
+
+
+WAITING = """
+import os, time as clock
+class Waiting:
+    inputs, outputs, parameters = [], ["pedal_torque"], {"number": 0}
+    def step(self, time, dt, inputs):
+        with open("ridden", "a") as ridden:
+            ridden.write(f"{self.number:g} ")
+        while self.number in (2, 5) and os.path.exists("wait"):
+            clock.sleep(0.05)
+        return {"pedal_torque": self.number}
+"""
+STUCK = "sweep --controller waiting.py --vary controller.number=0:7:8 --duration 0.01 --workers 2 -o out.csv"
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL])
+def test_a_sweep_that_is_ended_leaves_no_worker_and_can_go_on(here, command, end):
+    (here / "waiting.py").write_text(WAITING)
+    (here / "wait").touch()
+    (ridden := here / "ridden").touch()
+    with subprocess.Popen([SINGLETRACK, *STUCK.split()], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            until(lambda: {"2", "5"} <= set(ridden.read_text().split()))
+            time.sleep(0.5)
+            workers = psutil.Process(process.pid).children()
+            os.kill(process.pid, end)
+            errors = process.communicate(timeout=20)[1]  # the workers hold this pipe too
+        finally:
+            (here / "wait").unlink()
+    assert len(workers) >= 2 and "Traceback" not in errors
+    if end == signal.SIGINT:
+        assert process.returncode == 130 and "--resume" in errors
+        assert [row["ride"] for row in rows_of("out.csv")] == ["0", "1", "3", "4"]
+    ridden.write_text("")
+    assert command(f"{STUCK} --resume")[0] == 0 and sorted(ridden.read_text().split()) == ["2", "5", "6", "7"]
+    resumed = rows_of("out.csv")
+    assert command(STUCK)[0] == 0 and rows_of("out.csv") == resumed
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    from distributed import LocalCluster
+
+    own = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **own) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_a_dask_cluster_needs_none_of_the_clients_files(here, monkeypatch, scheduler):
+    """The client's files are gone by the time that the worker rides."""
+    files = {
+        "ground.toml": f'[roughness]\nclass = "B"\n[grid]\nseed = {time.time_ns()}\ncell = 0.2\n',
+        "wind.csv": "time,wind_y\n0,0\n2,5\n",
+        "line.csv": f"x,y\n0,0\n40,{1 + time.time() % 1}\n",
+        "leaning.py": "import angles\n"
+        + CRASHING.replace("pedal_torque", "lean_command").replace("1 /", "angles.LEAN /"),
+        "angles.py": "LEAN = 0.1",
+        "figures.py": "def lean(ride):\n    return ride['lean_command'][-1]",
+    }
+    for name, text in files.items():
+        (here / name).write_text(text)
+    job = {"terrain": "ground.toml", "inputs": "wind.csv", "path": "line.csv", "metrics": "figures.py", "duration": 2}
+    job |= {"vary": {"bike": ["trail", "city"], "initial.speed": [4, 6]}, "controller": ["rider", "leaning.py"]}
+    expected, pack = sweep(**job), Job.with_cargo
+
+    def pack_and_remove(self):
+        packed = pack(self)
+        for file in {*packed.cargo, *map(here.joinpath, files)}:
+            file.unlink()
+        return packed
+
+    monkeypatch.setattr(Job, "with_cargo", pack_and_remove)
+    assert sweep(**job, scheduler=scheduler) == expected
+    assert [row.get("lean") for row in expected] == [0.1] * 4
+
+
+@pytest.mark.long
+def test_a_dask_worker_that_dies_costs_one_row(here, scheduler):
+    (here / "crashing.py").write_text(CRASHING)
+    rows = sweep({"controller.fault": [0, 2, 0.5]}, controller="crashing.py", duration=0.1, scheduler=scheduler)
+    assert [row.get("duration") for row in rows] == [0.1, None, 0.1] and "died" in rows[1]["error"]
