@@ -5,54 +5,81 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from singletrack.harness.files.extras import require
+from singletrack.harness.runs.learning.task import Signals, Task, TaskOptions
 from singletrack.harness.runs.stepping import Bicycle
-from singletrack.harness.scenario.options import Choices
 from singletrack.model.analysis.linear import Array
+from singletrack.model.errors import SingletrackError
 
 if TYPE_CHECKING:
     import gymnasium
 else:
     gymnasium = require("gymnasium", "gym")
 
-OBSERVED = (
-    "frame.roll", "frame.roll_rate", "steer_angle", "steer_rate", "frame.yaw", "frame.yaw_rate", "frame.y", "speed",
-    "lean_angle",
-)  # fmt: skip
-STEER_TORQUE, PEDAL_TORQUE, BRAKE_TORQUE, LEAN = 10.0, 60.0, 60.0, 0.4
-"""What an action of 1 asks for."""
-START_SPREAD = {"initial.roll": 0.05, "initial.roll_rate": 0.2}
-_DRIVEN = ("steer_torque", "pedal_torque", "lean_command", "front_brake_torque", "rear_brake_torque")
+MOST_STEPS = 2000
+
+
+def spaces(task: Task) -> tuple[Any, Any]:
+    """Of one bicycle's observations and actions."""
+    box = gymnasium.spaces.Box
+    return box(-1e9, 1e9, (task.senses.size,), np.float64), box(-1.0, 1.0, (task.hands.count,), np.float32)
 
 
 class BicycleEnv(gymnasium.Env[Array, Any]):
-    """Ride along the x axis at the initial speed. Actions, from −1 to 1: steer, pedal or brake, and lean.
+    """Ride along the x axis, or a path. The standard actions, from −1 to 1: steer, pedal or brake, and lean.
 
-    `reset(options=...)` takes parameter values for that episode.
+    `reset(options=...)` takes settings for that episode.
     """
 
-    def __init__(self, step: float = 0.01, render_mode: None = None, **choices: Unpack[Choices]) -> None:
-        self._bicycle = Bicycle(_DRIVEN, (*OBSERVED, "fallen"), step, **choices)
-        self._line = self._speed = 0.0
-        self.action_space = gymnasium.spaces.Box(-1.0, 1.0, (3,), np.float32)
-        self.observation_space = gymnasium.spaces.Box(-1e9, 1e9, (len(OBSERVED),), np.float64)
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 100}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, camera: str = "chase", **options: Unpack[TaskOptions]) -> None:
+        self._task = task = Task(options, 1)
+        self.observation_space, self.action_space = spaces(task)
+        self.bicycle = Bicycle.of(task.scenario, task.hands.driven, task.senses.reads)
+        self.render_mode, self.metadata = render_mode, self.metadata | {"render_fps": 1 / task.scenario.step}
+        self._film, self._signals = None, Signals(self.bicycle.get)
+        if render_mode == "rgb_array":
+            from singletrack.harness.runs.learning.film import Film
+
+            self._film = Film(camera)
+        elif render_mode:
+            raise SingletrackError(f"the render mode is {render_mode}; there is only rgb_array")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        start = {name: self.np_random.uniform(-spread, spread) for name, spread in START_SPREAD.items()}
-        observation = self._bicycle.reset(start | (options or {}))[:-1]
-        self._line, self._speed = self._bicycle.get("initial.y"), self._bicycle.get("initial.speed")
-        return observation, {}
+        outputs = self.bicycle.reset(self._task.starts.draw(self.np_random, options))
+        scenario = self.bicycle.scenario
+        self._signals.update({name: scenario.number(name) for name in ("initial.y", "initial.speed")})
+        self._task.senses.restart(0, scenario.parameters)
+        return self._observed(outputs), {}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        steer, drive, lean = [-1.0 if part < -1 else 1.0 if part > 1 else part for part in np.asarray(action).tolist()]
-        brake = max(-drive, 0.0) * BRAKE_TORQUE
-        outputs = self._bicycle.step((steer * STEER_TORQUE, max(drive, 0.0) * PEDAL_TORQUE, lean * LEAN, brake, brake))
-        roll, *_, y, speed, _, fallen = outputs.tolist()
-        cost = 4 * roll**2 + 0.25 * (y - self._line) ** 2 + 0.25 * (speed - self._speed) ** 2 + 0.1 * steer**2
-        return outputs[:-1], 0.0 if fallen else 1 / (1 + cost), bool(fallen), False, {}
+        task, signals, given = self._task, self._signals, np.asarray(action).ravel().tolist()
+        action = [-1.0 if part < -1.0 else 1.0 if part > 1.0 else part for part in given]
+        observation = self._observed(self.bicycle.step(task.hands.inputs(action)))
+        return observation, float(task.reward(signals, action)), signals["fallen"] > 0, signals["path.finished"] > 0, {}
+
+    def _observed(self, outputs: Array) -> Array:
+        """The signals become floats, on which arithmetic is several times quicker than on NumPy's scalars."""
+        senses = self._task.senses
+        if senses.is_plain:
+            self._signals.update(zip(senses.reads, outputs.tolist()))  # noqa: B905
+            return outputs[: senses.size]
+        observations, columns = senses.observe(outputs[None])
+        self._signals.update({name: column.item() for name, column in columns.items()})
+        return np.asarray(observations[0])
+
+    def render(self) -> Any:
+        if self._film is None:
+            return None
+        return self._film.picture(
+            self.bicycle.scenario.parameters, self._task.scenario.path, self.bicycle.all_outputs()
+        )
 
     def close(self) -> None:
-        self._bicycle.close()
+        self.bicycle.close()
+        if self._film:
+            self._film.close()
 
 
-gymnasium.register("singletrack/Bicycle-v0", f"{__name__}:BicycleEnv", max_episode_steps=2000)
+gymnasium.register("singletrack/Bicycle-v0", f"{__name__}:BicycleEnv", max_episode_steps=MOST_STEPS)

@@ -16,7 +16,7 @@ from singletrack.harness.runs.systems import system_of
 from singletrack.harness.scenario.limits import STEP, check_step
 from singletrack.harness.scenario.limits import step_count as step_count
 from singletrack.harness.scenario.options import File, Options, Use, only
-from singletrack.harness.scenario.paths import read_path
+from singletrack.harness.scenario.paths.line import read_path
 from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value

@@ -128,6 +128,11 @@ class Bicycle:
         """Any output, state or parameter. A controller's begin with its name."""
         return self._stepper.get(name)
 
+    def all_outputs(self) -> dict[str, float]:
+        """The bicycle's, with the time."""
+        names = self._stepper.bicycle.names("output")
+        return {"time": self.time, **dict(zip(names, self._stepper.bicycle.get(names).tolist(), strict=True))}
+
     def set(self, values: Mapping[str, Any]) -> None:
         """Tunable parameters, and inputs other than those of `step`."""
         self._stepper.set(values)

@@ -1,0 +1,1 @@
+"""Riding as a task to learn: what Gymnasium's single and vector environments share."""
