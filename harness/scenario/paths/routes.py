@@ -73,7 +73,7 @@ def _checked(route: Route) -> Route:
 
 
 def _from_gpx(path: Path) -> Route:
-    """Its tracks, or else its routes, or else its waypoints."""
+    """Its tracks, or else its routes. Its waypoints are places of interest, in no order."""
     import gpxpy.gpx
 
     try:
@@ -83,7 +83,6 @@ def _from_gpx(path: Path) -> Route:
     kinds: list[list[Any]] = [
         [segment.points for track in gpx.tracks for segment in track.segments],
         [route.points for route in gpx.routes],
-        [gpx.waypoints],
     ]
     parts = next((parts for parts in kinds if sum(map(len, parts)) > 1), None)
     if not parts:
@@ -99,5 +98,5 @@ def _from_gpx(path: Path) -> Route:
     ride = max(rides, key=len)
     notes = [f"it holds {len(rides)} separate rides; the one with the most points is taken"] if len(rides) > 1 else []
     rows = np.array([(p.longitude, p.latitude, p.elevation, p.time and p.time.timestamp()) for p in ride], float)
-    timed = bool((np.diff(rows[:, 3]) >= 0).all())
+    timed = (np.diff(rows[:, 3]) >= 0).all() and np.median(np.diff(rows[:, 3])) > 0
     return Route(str(path), rows[:, :2], True, elevation=rows[:, 2], time=rows[:, 3] if timed else None, notes=notes)

@@ -8,16 +8,16 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import find_objects, gaussian_filter1d, label, median_filter
 
-from singletrack.harness.scenario.paths.line import check_length, distances_along
+from singletrack.harness.scenario.paths.line import FASTEST, check_length, distances_along
 from singletrack.model.analysis.linear import Array
 
 TIGHTEST_RADIUS = 3.0
 _STEP = 0.5
 _LOOK_AHEAD = 4.0
 """More than the tightest radius, so that the pursuit cannot circle its target for ever."""
-_SMALLEST_SPIKE = 20.0
+_SMALLEST_SPIKE, _LONGEST_FIRST_LEG = 20.0, 3000.0
 _PAUSE_WINDOW, _PAUSE_SPEED = 30.0, 0.3
 """A log that covers less ground than this over so many seconds has stood still. Walkers uphill are faster."""
 _DENSE_SPACING = 25.0
@@ -25,7 +25,7 @@ _DENSE_SPACING = 25.0
 
 
 def rideable(rows: Array, time: Array | None, place: str) -> Array:
-    kept = ~_spikes(rows[:, :2])
+    kept = ~_spikes(rows[:, :2], time)
     rows = rows[kept] if time is None else _without_pauses(rows[kept], time[kept])
     noise = _noise(rows[:, :2])
     rows = _without_dithering(rows, radius=min(max(3 * noise, 2.0), 12.0))
@@ -43,14 +43,22 @@ def rideable(rows: Array, time: Array | None, place: str) -> Array:
     return rows
 
 
-def _spikes(points: Array) -> NDArray[np.bool_]:
-    """Fixes far from the median of their neighbours, such as a first one from before the receiver had its lock."""
+def _spikes(points: Array, time: Array | None) -> NDArray[np.bool_]:
+    """Fixes that leap away from their neighbours and back, or a first one from before the receiver had its lock."""
+    spikes = np.zeros(len(points), bool)
     if len(points) < 8:
-        return np.zeros(len(points), bool)
-    gaps = np.diff(distances_along(points))
-    usual_gap = median_filter(np.append(gaps, gaps[-1]), 15, mode="mirror")
+        return spikes
+    along = distances_along(points)
+    usual_gap = median_filter(np.diff(along, append=along[-1]), 15, mode="mirror")
     away = np.hypot(*(points - median_filter(points, (7, 1), mode="mirror")).T)
-    return np.asarray(away > np.maximum(_SMALLEST_SPIKE, 5 * usual_gap))
+    for (run,) in find_objects(label(away > np.maximum(_SMALLEST_SPIKE, 5 * usual_gap))[0]):
+        before, after = max(run.start - 1, 0), min(run.stop, len(points) - 1)
+        leap = along[after] - along[before]
+        if run.start and run.stop < len(points):
+            spikes[run] = leap > 3 * math.dist(points[before], points[after])
+        else:
+            spikes[run] = leap > (_LONGEST_FIRST_LEG if time is None else FASTEST * (time[after] - time[before]))
+    return spikes
 
 
 def _without_pauses(rows: Array, time: Array) -> Array:

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 from scipy import ndimage, sparse, spatial
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import splu
 
 from singletrack.harness.scenario.terrain.grid import Grid
 from singletrack.model.analysis.linear import Array
 
-_NEIGHBOURS = 24
-_CROSSING_WEIGHT = 30.0
-"""Of the same height at the same place, against a measured height."""
-_EASINGS = 10
+_NEIGHBOURS = 32
+_CROSSING_WEIGHT = 1e4
+"""Of the same height at the same place, against a measured height. It falls to a hundredth at the end of its reach."""
+_EASING_LENGTHS, _EASINGS, _GRADE_TOLERANCE = (20.0, 60.0, 200.0, 600.0, 2000.0), 60, 0.005
 _LAND_NODES, _FINEST_LAND_CELL, _LAND_MARGIN = 1_000_000, 2.0, 150.0
 
 
@@ -22,36 +22,47 @@ def smooth_profile(
 ) -> Array:
     """The heights at evenly spaced points that stay closest to those measured, in least squares.
 
-    Bends shorter than `smoothing` are penalised, and so are grades outside the `limits`, more heavily each time until
-    they are within them. Passes of the route that come within `reach` of each other are drawn to one height.
+    Bends shorter than `smoothing` are penalised, and passes of the route that come within `reach` of each other are
+    drawn to one height. The grades are brought within their `limits` by the alternating direction method of
+    multipliers, whose pull is made to act over ever longer stretches until they are.
     """
     count, spacing = len(points), math.dist(points[0], points[1])
-    rise: Any = sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(count - 1, count), format="csr")
-    bend = rise[1:] - rise[:-1]
-    fixed = sparse.eye_array(count) + (smoothing / spacing) ** 4 * bend.T @ bend
+    grade: Any = sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(count - 1, count), format="csr") / spacing
+    bend = (grade[1:] - grade[:-1]) / spacing
+    cost = sparse.eye_array(count) + smoothing**4 * bend.T @ bend
     if reach:
-        fixed += _crossings(points, spacing, reach)
-    penalty = np.zeros(count - 1)
-    for _ in range(_EASINGS):
-        heights = spsolve((fixed + rise.T @ sparse.diags_array(penalty) @ rise).tocsc(), measured)
-        grade = np.diff(heights) / spacing
-        steep = (grade < limits[0]) | (grade > limits[1])
-        if not steep.any():
+        mismatch = _mismatches(points, spacing, reach)
+        cost += mismatch.T @ mismatch
+    heights, multipliers = splu(cost.tocsc()).solve(measured), np.zeros(count - 1)
+    for length in _EASING_LENGTHS:
+        allowed = np.clip(grade @ heights, *limits)
+        if np.abs(grade @ heights - allowed).max() < _GRADE_TOLERANCE:
             break
-        around = ndimage.maximum_filter1d(steep, 2 * round(smoothing / spacing) + 1)
-        penalty[around] = 3 * penalty[around] + (smoothing / spacing) ** 2
+        pull = length**2
+        solve = splu((cost + pull * grade.T @ grade).tocsc()).solve
+        for _ in range(_EASINGS):
+            allowed = np.clip(grade @ heights + multipliers / pull, *limits)
+            heights = solve(measured + grade.T @ (pull * allowed - multipliers))
+            multipliers += pull * (grade @ heights - allowed)
     return np.asarray(heights)
 
 
-def _crossings(points: Array, spacing: float, reach: float) -> Any:
+def _mismatches(points: Array, spacing: float, reach: float) -> Any:
+    """A matrix that gives, weighted, each point's height above the nearest place on each other pass."""
     distance, other = map(np.asarray, spatial.KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=reach))
     own = np.broadcast_to(np.arange(len(points))[:, None], other.shape)
-    # Further apart along the route than a half turn would make them.
-    apart = np.isfinite(distance) & (np.abs(own - other) * spacing > 2 * distance + spacing)
-    weights = _CROSSING_WEIGHT * np.exp(-8 * (distance[apart] / reach) ** 2)
-    links: Any = sparse.coo_array((weights, (own[apart], other[apart])), shape=(len(points),) * 2)
-    links = (links + links.T) / 2
-    return sparse.diags_array(links.sum(1)) - links
+    # Further apart along the route than a half turn would make them, and not an end.
+    apart = (np.abs(own - other) * spacing > 2 * distance + spacing) & (other > 0) & (other < len(points) - 1)
+    own, other, distance = own[apart], other[apart], distance[apart]
+    before, after = (np.hypot(*(points[other + step] - points[own]).T) for step in (-1, 1))
+    nearest = (distance <= before) & (distance < after)
+    own, other, distance = own[nearest], other[nearest], distance[nearest]
+    shift = ((before**2 - after**2)[nearest] / (4 * spacing**2)).clip(-0.5, 0.5)
+    weight = math.sqrt(_CROSSING_WEIGHT) * np.exp(-7 * (distance / reach) ** 2)
+    columns = [own, other, other + 1, other - 1]
+    factors = weight * np.array([np.ones(len(own)), -np.ones(len(own)), -shift / 2, shift / 2])
+    rows = np.tile(np.arange(len(own)), len(columns))
+    return sparse.csr_array((factors.ravel(), (rows, np.ravel(columns))), shape=(len(own), len(points)))
 
 
 def land_around(points: Array, heights: Array, place: str) -> Grid:

@@ -7,7 +7,7 @@ import numpy as np
 
 from singletrack.harness.files.csv_reading import Layout, read_table
 from singletrack.harness.scenario.terrain import rasters, roads
-from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, check_steepness
+from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, check_steepness, datum_for
 from singletrack.model.contact.surface import Ends
 from singletrack.model.errors import SingletrackError
 
@@ -44,7 +44,7 @@ def _read_profile(path: Path) -> Grid:
     count = len(distance) if even else math.ceil(min(length / _PROFILE_CELL, _MOST_PROFILE_NODES)) + 1
     grid = Grid.level(1, count, (float(distance[0]), 0.0), (float(length) / (count - 1), 1.0), str(path))
     grid.ends, grid.notes = Ends.WITH_GRID, table.notes
-    grid.heights[:] = np.interp(grid.coordinates()[0], distance, height - grid.datum_for(height.min()))
+    grid.heights[:] = np.interp(grid.coordinates()[0], distance, height - datum_for(height.min(), grid.notes))
     grid.move_to_origin()
     grid.start = {"initial.x": grid.origin[0] - RUN_UP, "initial.y": 0.0, "initial.yaw": 0.0}
     return grid

@@ -32,6 +32,13 @@ def check_steepness(path: Path, slopes: NDArray[np.floating]) -> None:
         )
 
 
+def datum_for(altitude: float, notes: list[str]) -> int:
+    datum = math.floor(altitude) if abs(altitude) > HIGH_GROUND else 0
+    if datum:
+        notes.append(f"z = 0 is at an altitude of {datum} m")
+    return datum
+
+
 @dataclass
 class Grid:
     """Rows run north and columns east. The border is allocated from the start, so a large grid is never copied."""
@@ -86,12 +93,6 @@ class Grid:
 
     def covers(self, x: Array | float, y: Array | float) -> NDArray[np.bool_]:
         return within(extent_of(self._header()), x, y)
-
-    def datum_for(self, lowest: float) -> int:
-        datum = math.floor(lowest) if abs(lowest) > HIGH_GROUND else 0
-        if datum:
-            self.notes.append(f"z = 0 is at an altitude of {datum} m")
-        return datum
 
     def move_to_origin(self, always: bool = False) -> None:
         """If it is at a survey's coordinates."""

@@ -15,7 +15,7 @@ from singletrack.harness.scenario.terrain.drawing import Drawing
 from singletrack.harness.scenario.terrain.elevation import land_around
 from singletrack.harness.scenario.terrain.features import Placed
 from singletrack.harness.scenario.terrain.files import read_grid
-from singletrack.harness.scenario.terrain.grid import Grid
+from singletrack.harness.scenario.terrain.grid import Grid, datum_for
 from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.scenario.terrain.layers import Layer
 from singletrack.harness.scenario.terrain.placing import placed
@@ -29,6 +29,7 @@ from singletrack.model.errors import SingletrackError
 COARSE_CELL = 0.5
 """A survey with cells of this size or more cannot show a trail, so one is cut along the route."""
 _GROUND_SMOOTHING = 3.0
+_NOTABLE_EASING = 20.0
 _ROUTE_TREAD = tread.Tread(width=4, shoulder=4)
 
 
@@ -121,10 +122,12 @@ class Making:
         smoothing = asked.smoothing if asked else None
         if line.elevation is not None and not (self.grid or self._order.has_shape or recipe.is_laid_out):
             profile = tread.profile_of_route(line, route.in_degrees, smoothing)
-            self._place, notes = route.place, Grid.blank()
-            profile.heights[:] -= notes.datum_for(line.elevation[0])
+            self._place, notes = route.place, ["its elevations give the ground"]
+            if (lost := np.ptp(line.elevation) - np.ptp(profile.heights)) > _NOTABLE_EASING:
+                notes.append(f"to ease its grades, {lost:.0f} m of its range of heights are given up")
+            profile.heights[:] -= datum_for(profile.heights[0], notes)
             self.grid = land_around(profile.points, profile.heights, route.place)
-            self.notes += [f"{Path(route.place).name}: {n}" for n in ("its elevations give the ground", *notes.notes)]
+            self.notes += [f"{Path(route.place).name}: {note}" for note in notes]
             asked = asked or _ROUTE_TREAD
         elif asked or self._is_coarse:
             asked, cell = asked or tread.Tread(), max(self.grid.cell) if self.grid else 0

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from singletrack.harness.files.extras import require
 from singletrack.harness.files.quantities import conversion
-from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, check_steepness
+from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, check_steepness, datum_for
 from singletrack.harness.scenario.terrain.site import Site, local_plane
 from singletrack.model.analysis.linear import Array
 from singletrack.model.contact.surface import Ends
@@ -164,7 +164,7 @@ def _read_heights(path: Path, raster: Any, grid: Grid, to_metres: Callable[[Arra
         band = to_metres(raster.read(1, window=window, masked=True, out_dtype=float).filled(np.nan))
         band[np.abs(band) > HIGHEST_GROUND] = np.nan
         if datum is None and not np.isnan(band).all():
-            datum = grid.datum_for(np.nanmin(band))
+            datum = datum_for(np.nanmin(band), grid.notes)
         heights[top : top + stride] = band - (datum or 0)
     if datum is None:
         raise SingletrackError(f"{path} has no cell with data within {HIGHEST_GROUND:,.0f} m of sea level")

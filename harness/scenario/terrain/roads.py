@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from singletrack.harness.files.extras import require
-from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid
+from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, datum_for
 from singletrack.harness.scenario.terrain.layers import Layer
 from singletrack.harness.scenario.terrain.rasters import fill_gaps
 from singletrack.harness.scenario.terrain.shapes import eased
@@ -86,7 +86,7 @@ class _Road:
             heights = self._surface.uv_to_z_many(u, np.full_like(u, v))
             heights[np.isinf(heights)] = np.nan
             if datum is None and not np.isnan(heights).all():
-                datum = grid.datum_for(heights[~np.isnan(heights)][0])
+                datum = datum_for(heights[~np.isnan(heights)][0], grid.notes)
             row[:] = heights - (datum or 0)
         if datum is None:
             raise SingletrackError(f"{self._path} has no heights")

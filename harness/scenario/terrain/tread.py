@@ -27,6 +27,7 @@ _LONG_ROUTE = 20_000.0
 _GPS_SMOOTHING, _GPS_GRADES, _GPS_REACH = 15.0, (-0.3, 0.2), 8.0
 """A receiver's heights wander by metres. The grades are those that a fit rider can hold, down and up."""
 _SURVEY_SMOOTHING, _SURVEY_REACH = 2.0, 3.0
+_MOST_FITS, _CLOSE_FIT = 4, 5.0
 _EASY_GRADE, _HILLSIDE = 0.25, 20.0
 """A tread is steeper than this grade only where the ground stays so for about this many metres."""
 
@@ -65,7 +66,15 @@ def profile_of_route(line: Line, from_gps: bool, smoothing: float | None) -> Pro
     if not from_gps:
         return Profile(points, smooth_profile(points, measured, smoothing or _SURVEY_SMOOTHING, reach=_SURVEY_REACH))
     measured = ndimage.median_filter(measured, 15, mode="nearest")
-    return Profile(points, smooth_profile(points, measured, smoothing or _GPS_SMOOTHING, _GPS_GRADES, _GPS_REACH))
+    # A fit far from its data strains the crossings apart, so it is fitted again, to itself.
+    for _ in range(_MOST_FITS):
+        given, measured = (
+            measured,
+            smooth_profile(points, measured, smoothing or _GPS_SMOOTHING, _GPS_GRADES, _GPS_REACH),
+        )
+        if np.abs(measured - given).max() < _CLOSE_FIT:
+            break
+    return Profile(points, measured)
 
 
 def _with_run_outs(line: Line, spacing: float) -> tuple[Array, NDArray[np.integer]]:
