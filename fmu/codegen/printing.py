@@ -8,7 +8,6 @@ from typing import ClassVar
 from singletrack.fmu.codegen.elementary import elementary
 from singletrack.fmu.codegen.literals import c_number, c_string
 from singletrack.model.symbolic.lowering import FormulaError
-from singletrack.model.symbolic.program import Program
 from singletrack.model.symbolic.pruning import pruned
 from singletrack.model.symbolic.statements import (
     Assignment,
@@ -47,11 +46,6 @@ def identifier(symbol: Name) -> str:
     return re.sub(r"\W", "_", str(symbol), flags=re.ASCII)
 
 
-def functions(program: Program, slots: Mapping[Name, str], procedures: Iterable[Procedure]) -> str:
-    """The procedures as functions that the runtime can call, after all that they call themselves."""
-    return Printer(slots).file(procedures)
-
-
 def indented(lines: Iterable[str]) -> list[str]:
     return [f"    {line}" for line in lines]
 
@@ -65,6 +59,7 @@ class Printer:
     REAL = "double"
     PRELUDE = _BITS
     ENTRY = "static const char *{name}(double *restrict v, const float *restrict table, const double *in, double *out)"
+    ENTRY_START: ClassVar[list[str]] = []
     ENTRY_END: ClassVar[list[str]] = ["return NULL;"]
     CONTEXT = "const double *v, const float *table"
     """What a subroutine takes before its own arguments."""
@@ -92,6 +87,7 @@ class Printer:
         self._indices: set[Name] = set()
 
     def file(self, procedures: Iterable[Procedure]) -> str:
+        """The procedures as functions that the runtime can call, after all that they call themselves."""
         for procedure in procedures:
             self._entry(procedure)
         return "\n".join(self._texts)
@@ -102,7 +98,8 @@ class Printer:
         procedure, read = pruned(procedure)
         numbered = enumerate(procedure.arguments)
         loads = [f"const {self.REAL} {_argument(name)} = in[{n}];" for n, name in numbered if name in read]
-        self._define(self.ENTRY.format(name=procedure.name), [*loads, *self._body(procedure), *self.ENTRY_END])
+        body = [*self.ENTRY_START, *loads, *self._body(procedure), *self.ENTRY_END]
+        self._define(self.ENTRY.format(name=procedure.name), body)
 
     def _subroutine(self, procedure: Procedure) -> str:
         if procedure not in self._printed:
@@ -197,9 +194,9 @@ class Printer:
             case float():
                 text, rank = "NAN" if math.isnan(term) else c_number(term), _UNARY
             case _ if term in self._locals:
-                return f"(double){self._locals[term]}" if term in self._indices else self._locals[term]
+                return f"({self.REAL}){self._locals[term]}" if term in self._indices else self._locals[term]
             case _:
-                return f"v[{self._slot(term)}]"
+                return self._stored(term)
         return f"({text})" if rank > loosest else text
 
     def _function(self, name: str, operands: tuple[Term, ...]) -> str:
@@ -218,6 +215,9 @@ class Printer:
         if name in ELEMENTARY:
             self._elementary(name)
         return f"{self.SPELLING.get(name, name)}({', '.join(map(self._text, operands))})"
+
+    def _stored(self, name: Name) -> str:
+        return f"v[{self._slot(name)}]"
 
     def _slot(self, name: Name) -> str:
         if name not in self._slots:

@@ -34,6 +34,10 @@ class Program:
         self._is_stored, self._lowering = is_stored, Lowering(self.fixed)
         self._made: set[Name] = set()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled program can be read, but not added to."""
+        return {"constants": self.constants, "fixed": self.fixed}
+
     @contextmanager
     def procedure(self, name: str, arguments: Iterable[Name] = ()) -> Iterator[Procedure]:
         """Set its `results`, as SymPy expressions, before the block ends."""

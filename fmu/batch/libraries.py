@@ -1,0 +1,112 @@
+"""A batch's native code, compiled when it is first needed and then kept in the cache.
+
+The rows' library is the FMU's own code with `rows.c` and `run.c`. A kernel advances a block or computes some outputs.
+It is printed in lanes for the instructions that this processor has, and for the switches that all rows agree on.
+"""
+
+import ctypes
+import functools
+import logging
+import pickle
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from singletrack.fmu.cache import cached, code_digest, digest
+from singletrack.fmu.packaging import compiler, linking
+from singletrack.fmu.packaging.derivation import NativeUnit
+
+if TYPE_CHECKING:
+    from singletrack.fmu.batch.sources import Sources
+
+log = logging.getLogger("singletrack")
+
+FOLDER = Path(__file__).parent
+_CODE = ("fmu.batch.sources", "fmu.runtime")
+
+
+class Instructions(NamedTuple):
+    width: int
+    """The number of lanes."""
+    flags: tuple[str, ...] = ()
+
+
+INSTRUCTIONS = {
+    "sse2": Instructions(2),
+    "avx2": Instructions(4, ("-mcpu=x86_64_v3",)),
+    "avx512": Instructions(8, ("-mcpu=x86_64_v4", "-mprefer-vector-width=512")),
+    "neon": Instructions(2),
+}
+
+
+def available(library: ctypes.CDLL) -> list[str]:
+    """The instructions that this processor has, ending with the widest."""
+    level = library.x86_level()
+    return list(INSTRUCTIONS)[:level] if level else ["neon"]
+
+
+@functools.cache
+def rows_library(unit: NativeUnit, unit_digest: str) -> ctypes.CDLL:
+    target = compiler.host_target()
+
+    def make(folder: Path) -> None:
+        (folder / "switches.c").write_text(_sources(unit, unit_digest).rows())
+        compiler.compile_objects([folder / "switches.c", FOLDER / "rows.c", FOLDER / "run.c"], target, folder)
+        own = sorted(folder.glob("*.o"))
+        compiler.link("rows", [*own, *linking.Build(unit, {}).objects(target, folder)], target, folder)
+
+    key = unit_digest, target, compiler.fingerprint(), _hand_written()
+    return ctypes.CDLL(str(cached(f"{unit.name}-rows", key, make, _CODE) / f"rows{target.suffix}"))
+
+
+@functools.cache
+def kernel(
+    unit: NativeUnit, unit_digest: str, instructions: str, facts: Sequence[bool | None], outputs: Sequence[str] = ()
+) -> int:
+    """The address of the kernel that reports these outputs, or with none of the one that advances."""
+
+    def make_source(folder: Path) -> None:
+        sources = _sources(unit, unit_digest)
+        (folder / "kernel.c").write_text(sources.report(facts, outputs) if outputs else sources.advance(facts))
+
+    source = cached(f"{unit.name}-lanes", (unit_digest, facts, outputs), make_source, _CODE) / "kernel.c"
+    library = ctypes.CDLL(str(compiled(unit, source.read_text(), instructions, compiler.host_target())))
+    return ctypes.cast(library.kernel, ctypes.c_void_p).value or 0
+
+
+def compiled(unit: NativeUnit, source: str, instructions: str, target: compiler.Target) -> Path:
+    """Kept by its text, so that settings which lead to the same code share it."""
+
+    def make(folder: Path) -> None:
+        log.info("Compiling the %s for %s lanes ...", unit.name, instructions)
+        (folder / "kernel.c").write_text(source)
+        compiler.compile_objects([folder / "kernel.c"], target, folder, lane_flags(instructions))
+        compiler.link("kernel", [folder / "kernel.o", *linking.platform_objects(target)], target, folder)
+
+    key = digest(source), INSTRUCTIONS[instructions], target, compiler.fingerprint(), _hand_written()
+    return cached(f"{unit.name}-kernel", key, make, code=()) / f"kernel{target.suffix}"
+
+
+def lane_flags(instructions: str) -> list[str]:
+    width, flags = INSTRUCTIONS[instructions]
+    return [f"-DWIDTH={width}", *flags, f"-I{FOLDER}", "-Wno-psabi"]
+
+
+@functools.cache
+def _hand_written() -> str:
+    return digest([path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))], code_digest("fmu.runtime"))
+
+
+@functools.lru_cache(4)
+def _sources(unit: NativeUnit, unit_digest: str) -> "Sources":
+    """Kept, so that another kernel needs no new derivation."""
+
+    def make(folder: Path) -> None:
+        from singletrack.fmu.batch.sources import Sources
+
+        log.info("Deriving the %s's equations for a batch ...", unit.name)
+        (folder / "sources.pickle").write_bytes(pickle.dumps(Sources(unit.define())))
+
+    folder = cached(f"{unit.name}-procedures", unit_digest, make, _CODE)
+    sources: Sources = pickle.loads((folder / "sources.pickle").read_bytes())
+    return sources

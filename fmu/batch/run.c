@@ -1,0 +1,191 @@
+/* Steps wired batches, a block at a time. Threads share a run by each taking the next block that is free. */
+#include <stdio.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "batch.h"
+#include "floating_point.h"
+
+/* Each sees what the stages before it have just computed. */
+typedef struct {
+    const Batch *batch;
+    Kernel *advance, *report;
+} Stage;
+
+/* A variable by its stage and its place in the stage's table, or with the stage FED a column of the fed values. */
+enum { FED = -1 };
+typedef struct {
+    int64_t stage, number;
+} Port;
+
+typedef struct {
+    Port from, to;
+} Wire;
+
+typedef struct {
+    int64_t stage_count, wire_count, recorded_count;
+    const Stage *stages;
+    const Wire *wires;
+    const Port *recorded;
+    int64_t steps;
+    double span;
+    const double *fed;
+    int64_t fed_row_stride, fed_step_stride;
+    double *record; /* by row, step and port */
+    int64_t next_block, failures;
+} Run;
+
+/* The run of one block. */
+typedef struct {
+    Run *run;
+    int64_t first, width, used; /* the first row, and how many lanes there are and have one */
+    Block *blocks;              /* of each stage */
+    int64_t sound[MOST_LANES];  /* -1 for a lane that has not failed in any stage */
+} Pass;
+
+static const Variable *variable_at(const Run *run, Port port) {
+    return &run->stages[port.stage].batch->variables[port.number];
+}
+
+static double *values_at(const Pass *pass, Port port) {
+    return pass->blocks[port.stage].v + variable_at(pass->run, port)->slot * pass->width;
+}
+
+static int is_plainly_valid(const Variable *input, double value) {
+    return value >= input->minimum && value <= input->maximum && is_finite(value) &&
+           (input->type == REAL || value == floor(value));
+}
+
+/* Returns where to write why. */
+static char *fail(Pass *pass, int64_t stage, int lane) {
+    pass->sound[lane] = 0;
+    __atomic_fetch_add(&pass->run->failures, 1, __ATOMIC_RELAXED);
+    return pass->run->stages[stage].batch->messages[pass->first + lane];
+}
+
+static void open_blocks(Pass *pass) {
+    for (int lane = 0; lane < pass->width; lane++) pass->sound[lane] = lane < pass->used ? -1 : 0;
+    for (int64_t stage = 0; stage < pass->run->stage_count; stage++) {
+        const Batch *batch = pass->run->stages[stage].batch;
+        Block *block = &pass->blocks[stage];
+        block->v = batch->blocks + pass->first * batch->lane_length;
+        for (int lane = 0; lane < pass->width; lane++) {
+            const int64_t row = pass->first + (lane < pass->used ? lane : 0); /* spare lanes are never active */
+            block->rows[lane] = batch->rows + row * batch->row_length;
+            block->tables[lane] = batch->tables[row]->numbers;
+            block->failures[lane] = NULL;
+            if (*batch->messages[row]) pass->sound[lane] = 0;
+        }
+    }
+}
+
+static void call_kernel(Pass *pass, int64_t stage, Kernel *kernel) {
+    Block *block = &pass->blocks[stage];
+    for (int lane = 0; lane < pass->width; lane++) block->active[lane] = pass->sound[lane];
+    if (kernel) kernel(block, pass->run->span);
+    for (int lane = 0; lane < pass->used; lane++)
+        if (pass->sound[lane] && block->failures[lane])
+            snprintf(fail(pass, stage, lane), MESSAGE_BYTES, block->failures[lane], block->details[lane]);
+}
+
+static void carry(Pass *pass, Wire wire, int64_t step) {
+    const Run *run = pass->run;
+    const Batch *batch = run->stages[wire.to.stage].batch;
+    const Variable input = *variable_at(run, wire.to);
+    const int64_t stride = wire.from.stage == FED ? run->fed_row_stride : 1;
+    const double *from = wire.from.stage == FED
+                             ? run->fed + pass->first * stride + step * run->fed_step_stride + wire.from.number
+                             : values_at(pass, wire.from);
+    double *to = values_at(pass, wire.to);
+    for (int lane = 0; lane < pass->used; lane++) {
+        if (!pass->sound[lane]) continue;
+        double value = from[lane * stride];
+        if (is_plainly_valid(&input, value) || batch->admit(&input, &value, batch->messages[pass->first + lane]))
+            to[lane] = value;
+        else fail(pass, wire.to.stage, lane);
+    }
+}
+
+/* A row that has failed has no results. */
+static void record(Pass *pass, int64_t step) {
+    const Run *run = pass->run;
+    const int64_t count = run->recorded_count, stride = (run->steps ? run->steps : 1) * count;
+    double *first = run->record + pass->first * stride + step * count;
+    for (int64_t column = 0; column < count; column++) {
+        const Port port = run->recorded[column];
+        const double *values = values_at(pass, port);
+        for (int lane = 0; lane < pass->used; lane++) {
+            first[lane * stride + column] = values[lane];
+            if (!is_finite(values[lane]) && pass->sound[lane])
+                snprintf(fail(pass, port.stage, lane), MESSAGE_BYTES, "%s has no finite value in this state",
+                         variable_at(run, port)->name);
+        }
+    }
+    for (int lane = 0; lane < pass->used; lane++)
+        for (int64_t column = 0; column < count && !pass->sound[lane]; column++) first[lane * stride + column] = NAN;
+}
+
+static void run_block(Pass *pass) {
+    const Run *run = pass->run;
+    open_blocks(pass);
+    int reads_old_outputs = !run->steps;
+    for (int64_t n = 0; n < run->wire_count; n++)
+        reads_old_outputs |= run->wires[n].from.stage >= run->wires[n].to.stage;
+    for (int64_t stage = 0; stage < run->stage_count && reads_old_outputs; stage++)
+        call_kernel(pass, stage, run->stages[stage].report);
+    if (!run->steps) record(pass, 0);
+    for (int64_t step = 0; step < run->steps; step++) {
+        for (int64_t stage = 0; stage < run->stage_count; stage++) {
+            for (int64_t n = 0; n < run->wire_count; n++)
+                if (run->wires[n].to.stage == stage) carry(pass, run->wires[n], step);
+            call_kernel(pass, stage, run->stages[stage].advance);
+            call_kernel(pass, stage, run->stages[stage].report);
+        }
+        record(pass, step);
+    }
+}
+
+/* With no steps, it records the present moment. */
+EXPORTED void take_blocks(Run *run) {
+    const uint64_t host_mode = swap_mode(OWN_MODE);
+    const int64_t count = run->stages[0].batch->count, width = run->stages[0].batch->width;
+    Block blocks[run->stage_count];
+    for (int64_t first; (first = width * __atomic_fetch_add(&run->next_block, 1, __ATOMIC_RELAXED)) < count;) {
+        Pass pass = {run, first, width, count - first < width ? count - first : width, blocks};
+        run_block(&pass);
+    }
+    swap_mode(host_mode);
+}
+
+/* The first row with a fed value that its input refuses, or -1. */
+EXPORTED int64_t find_refused_row(const Run *run, char *message) {
+    const int64_t rows = run->fed_row_stride ? run->stages[0].batch->count : 1;
+    for (int64_t row = 0; row < rows; row++)
+        for (const Wire *wire = run->wires; wire < run->wires + run->wire_count; wire++) {
+            const Variable *input = variable_at(run, wire->to);
+            for (int64_t step = 0; step < run->steps && wire->from.stage == FED; step++) {
+                double value = run->fed[row * run->fed_row_stride + step * run->fed_step_stride + wire->from.number];
+                if (!is_plainly_valid(input, value) && !run->stages[wire->to.stage].batch->admit(input, &value, message))
+                    return row;
+            }
+        }
+    return -1;
+}
+
+/* 1 for SSE2, 2 for AVX2 and 3 for AVX-512, where the system saves their registers too; 0 on other processors. */
+EXPORTED int x86_level(void) {
+#ifdef __x86_64__
+    unsigned a, b, features, d, extended = 0, saved = 0;
+    __cpuid(1, a, b, features, d);
+    __get_cpuid_count(7, 0, &a, &extended, &b, &d);
+    if (features & bit_OSXSAVE) __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    const unsigned avx2 = bit_AVX2 | bit_BMI | bit_BMI2;
+    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL;
+    const unsigned ymm_registers = 0x06, zmm_registers = 0xe6;
+    if ((extended & avx2) != avx2 || (saved & ymm_registers) != ymm_registers) return 1;
+    return (extended & avx512) != avx512 || (saved & zmm_registers) != zmm_registers ? 2 : 3;
+#else
+    return 0;
+#endif
+}
