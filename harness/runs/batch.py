@@ -1,0 +1,260 @@
+"""Many bicycles in a loop of your own, stepped side by side in vector lanes and on threads."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from singletrack.fmu.batch.batch import Batch, Rows
+from singletrack.fmu.batch.running import Run
+from singletrack.fmu.packaging import native
+from singletrack.harness.files.names import checked, flattened, suggestion
+from singletrack.harness.runs.steppers import USUAL_INPUTS
+from singletrack.harness.runs.stepping import OUTPUTS, Saved
+from singletrack.harness.scenario.options import Choices, Use, only
+from singletrack.harness.scenario.scenario import Scenario, resolve
+from singletrack.model.analysis.linear import Array
+from singletrack.model.errors import SingletrackError
+
+MOST_BICYCLES = 100_000
+_OF_THE_START = ("initial.", "offset.")
+"""Settings that change no other, so that whole columns of them can go straight to the batch."""
+
+
+class SavedBicycles(NamedTuple):
+    """A moment of some bicycles' rides. It can be pickled."""
+
+    states: Sequence[bytes]
+    times: Array
+
+
+class Bicycles:
+    """As `Bicycle`, with a row for each. Every row rides as a `Bicycle` would, bit for bit.
+
+    A value is one for all, or one for each. `where` picks rows, by a mask or by their numbers.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        inputs: Sequence[str] | None = None,
+        outputs: Sequence[str] = OUTPUTS,
+        step: float | None = None,
+        *,
+        threads: int | None = None,
+        instructions: str | None = None,
+        strict: bool = True,
+        **choices: Unpack[Choices],
+    ) -> None:
+        """A bicycle that cannot start or go on has NaN for outputs until its reset. With `strict`, it also raises."""
+        self.count, self._strict = operator.index(count), strict
+        self._threads, self._instructions = threads, instructions
+        if not 1 <= self.count <= MOST_BICYCLES:
+            raise SingletrackError(f"a batch has from 1 to {MOST_BICYCLES:,} bicycles, not {count:,}")
+        if threads is not None and operator.index(threads) < 1:
+            raise SingletrackError(f"threads must be at least 1, not {threads}")
+        self.inputs, self.outputs = _names(USUAL_INPUTS if inputs is None else inputs), _names(outputs)
+        if len(set(self.inputs)) < len(self.inputs):
+            raise SingletrackError(f"an input is named twice among {', '.join(self.inputs)}")
+        self.scenario = resolve(Use(names=(*self.inputs, *self.outputs)), step=step, **only(Choices, choices))
+        self._outputs = np.zeros((self.count, len(self.outputs)))
+        self._start_times, self._steps = np.zeros(self.count), np.zeros(self.count, int)
+        self._open(self.scenario)
+        self.reset()
+
+    def _open(self, scenario: Scenario) -> None:
+        self._configuration = scenario.configuration
+        unit = native.bicycle(scenario.configuration)
+        self._opened: Batch | None = Batch(unit, self.count, scenario.parameters, self._threads, self._instructions)
+        self._starts_as = scenario
+        fed = [("bicycle", self._known(name, "input")) for name in self.inputs]
+        recorded = [("bicycle", self._known(name)) for name in self.outputs]
+        self._run = Run({"bicycle": self._batch}, scenario.step, fed=fed, recorded=recorded)
+
+    @property
+    def _batch(self) -> Batch:
+        if self._opened is None:
+            raise SingletrackError("these Bicycles are closed")
+        return self._opened
+
+    def __len__(self) -> int:
+        return self.count
+
+    @property
+    def time(self) -> Array:
+        """Of each, since its own reset."""
+        return self._start_times + self._steps * self.scenario.step
+
+    @property
+    def instructions(self) -> str:
+        return self._batch.instructions
+
+    @property
+    def failures(self) -> dict[int, str]:
+        """For each row that could not start or go on, why. A fall is no failure."""
+        return self._batch.failures
+
+    def reset(self, values: Mapping[str, Any] | None = None, where: ArrayLike | None = None) -> Array:
+        """Back to the start, with these settings changed for this ride only. Returns the outputs of all."""
+        rows, columns = self._rows(where), self._columns(values or {}, where, "reset")
+        if len(rows):
+            plain = self._starts_as is self.scenario and all(map(self._is_of_the_start, columns.items()))
+            starts = columns if plain else self._variants(columns, len(rows))
+            self._batch.start(starts, rows)
+        return self._begin(rows, 0.0)
+
+    def step(self, inputs: ArrayLike = ()) -> Array:
+        """`inputs` has a row for each bicycle, or is one row for all."""
+        given = np.asarray(inputs, float)
+        if len(self.inputs) == 1 and given.shape == (self.count,):
+            given = given[:, None]
+        if given.shape not in ((self.count, len(self.inputs)), (len(self.inputs),)):
+            raise self._misshapen("step", given, (self.count, len(self.inputs)))
+        return self._advance(given[..., None, :])[:, 0]
+
+    def rollout(self, inputs: ArrayLike, saved: Saved | SavedBicycles | None = None) -> Array:
+        """Many steps at once, from `saved` or from where each is. Arrays are by bicycle, step and name.
+
+        Inputs by step and name alone serve all.
+        """
+        given = np.asarray(inputs, float)
+        if given.ndim < 2 or given.shape[-1] != len(self.inputs) or given.shape[:-2] not in ((), (self.count,)):
+            raise self._misshapen("rollout", given, f"({self.count}, steps, {len(self.inputs)})")
+        if saved is not None:
+            self.restore(saved)
+        return self._advance(given)
+
+    def get(self, name: str) -> Array:
+        """Any output, state or parameter."""
+        return self._batch.get([self._known(name)])[:, 0]
+
+    def set(self, values: Mapping[str, Any], where: ArrayLike | None = None) -> None:
+        """Tunable parameters, and inputs other than those of `step`."""
+        variables, changes = self._batch.variables, dict[str, Any]()
+        for given, column in self._columns(values, where, "set").items():
+            settings = [checked({given: value}, variables, "set") for value in np.atleast_1d(column)]
+            for name in settings[0] if settings else ():
+                if name in self.inputs:
+                    raise SingletrackError(f"set: {name} is given anew at each step, by `step`")
+                if variables[name].role != "input" and not variables[name].tunable:
+                    raise SingletrackError(f"set: {name} cannot change in mid-ride; give it to `reset`")
+                changes[name] = [setting[name] for setting in settings]
+        self._batch.set(changes, self._rows(where))
+
+    def save(self, where: ArrayLike | None = None) -> SavedBicycles:
+        rows = self._rows(where)
+        return SavedBicycles(self._batch.save(rows), self.time[rows])
+
+    def restore(self, saved: Saved | SavedBicycles, where: ArrayLike | None = None) -> Array:
+        """Back to that moment, with its parameters. A single bicycle's, as from `Bicycle.save`, serves all."""
+        if isinstance(saved, Saved):
+            if saved.controllers:
+                raise SingletrackError("this state was saved from a Bicycle with controllers; Bicycles have none")
+            state = saved.state[1:]  # the FMU's own bytes follow a flag of its component's
+            saved = SavedBicycles([state], np.array([saved.steps * saved.step]))
+        rows = self._rows(where)
+        if len(saved.states) not in (1, len(rows)):
+            raise SingletrackError(f"{len(saved.states)} saved bicycles cannot be restored to {len(rows)}")
+        self._batch.restore(saved.states, rows)
+        return self._begin(rows, saved.times)
+
+    def close(self) -> None:
+        """Frees their memory."""
+        self._opened = None
+        vars(self).pop("_run", None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _begin(self, rows: Rows, times: ArrayLike) -> Array:
+        self._start_times[rows], self._steps[rows] = times, 0
+        self._outputs[rows] = self._batch.get(self.outputs, rows)
+        if len(failed := rows[self._batch.failed[rows]]):
+            self._outputs[failed] = np.nan
+            self._complain(failed.tolist())
+        return self._outputs.copy()
+
+    def _advance(self, inputs: Array) -> Array:
+        failed_before, steps = self._batch.failed, inputs.shape[-2]
+        outputs = self._run.advance(steps, inputs)
+        if steps:
+            self._outputs[:] = outputs[:, -1]
+            self._steps += steps
+            if self._run.new_failures:
+                self._complain(np.flatnonzero(self._batch.failed & ~failed_before).tolist())
+        return outputs
+
+    def _complain(self, rows: list[int]) -> None:
+        if self._strict:
+            others = f" (and {len(rows) - 1} more have failed; see `failures`)" if len(rows) > 1 else ""
+            raise SingletrackError(f"bicycle {rows[0]}: {self.failures[rows[0]]}{others}")
+
+    def _misshapen(self, method: str, given: Array, shape: object) -> SingletrackError:
+        return SingletrackError(
+            f"{method} takes an array of shape {shape}, with a value for each of {list(self.inputs)}, "
+            f"and was given {given.shape}"
+        )
+
+    def _known(self, name: str, role: str = "") -> str:
+        variables = self._batch.variables
+        known = [n for n, variable in variables.items() if variable.kind is not str and role in ("", variable.role)]
+        if name not in known:
+            raise SingletrackError(f"the bicycle has no {role or 'numeric variable'} {name}{suggestion(name, known)}")
+        return name
+
+    def _rows(self, where: Any) -> Rows:
+        try:
+            every = np.arange(self.count)
+            rows = every if where is None else every[np.asarray(where)].reshape(-1) if np.size(where) else every[:0]
+        except IndexError as error:
+            raise SingletrackError(f"where must pick among {self.count} bicycles: {error}") from None
+        if where is not None and len(set(rows.tolist())) < len(rows):
+            raise SingletrackError("where names a bicycle twice")
+        return rows
+
+    def _columns(self, values: Mapping[str, Any], where: Any, place: str) -> dict[str, Any]:
+        """Each value as it is, or as an array with one for each picked row. With a mask, one for every row will do."""
+        columns, wanted = flattened(values), len(self._rows(where))
+        for name, value in columns.items():
+            if np.ndim(value):
+                column: NDArray[Any] = value if isinstance(value, np.ndarray) else np.array(list(value), object)
+                if len(column) == self.count and np.asarray(where).dtype == bool:
+                    column = column[where]
+                if len(column) != wanted:
+                    raise SingletrackError(f"{place}: {name} has {len(column)} values for {wanted} bicycles")
+                columns[name] = column
+        return columns
+
+    def _is_of_the_start(self, setting: tuple[str, Any]) -> bool:
+        variable, values = self._batch.variables.get(setting[0]), np.asarray(setting[1])
+        return bool(
+            variable
+            and variable.name.startswith(_OF_THE_START)
+            and values.dtype == float
+            and values.ndim < 2
+            and ((values >= variable.minimum) & (values <= variable.maximum) & np.isfinite(values)).all()
+        )
+
+    def _variants(self, columns: Mapping[str, Any], count: int) -> list[Mapping[str, Any]]:
+        """The parameters of each row, by the same way as a `Bicycle`'s. Settings may switch on more parts."""
+        distinct: dict[str, Scenario] = {}
+        variants = []
+        for row in range(count):
+            values = {name: column[row] if np.ndim(column) else column for name, column in columns.items()}
+            if (key := repr([np.asarray(value).tolist() for value in values.values()])) not in distinct:
+                distinct[key] = self.scenario.variant(values, "reset") if values else self.scenario
+            variants.append(distinct[key])
+        if (configurations := {each.configuration for each in distinct.values()}) != {self._configuration}:
+            if len(configurations) > 1 or count < self.count:
+                raise SingletrackError("reset: all of a batch have the same parts, and these settings change them")
+            self._open(self.scenario if configurations == {self.scenario.configuration} else variants[0])
+        return [each.parameters for each in variants]
+
+
+def _names(names: Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
