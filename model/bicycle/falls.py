@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from singletrack.model.bicycle.bicycle import Bicycle
 
 FALLEN_ROLL = 0.95 * math.pi / 2
-SOMERSAULT = 0.6 * math.pi
-"""A pitch well past the vertical, from which there is no way back."""
+OVERTURNED = -0.3
+"""How far the frame's z axis points up once it has pitched well past the vertical, from where there is no way back."""
 LYING = 0.2
 """On rough ground, a wheel whose hub is below this share of its radius has fallen."""
 LYING_PER_TIGHTNESS = 2.5
@@ -55,7 +55,7 @@ def margins(bicycle: "Bicycle", rolling: Scalar) -> Margins:
         assign(hip, clearance(along_spine(bicycle, 0)) - FLESH * pelvis.size)
     return Margins(
         roll=FALLEN_ROLL - Abs(STATE.roll),
-        somersault=SOMERSAULT - Abs(STATE.pitch),
+        somersault=bicycle.up[2] - OVERTURNED,
         frame=smaller(masses, bracket),
         head=head,
         hands=hands,
