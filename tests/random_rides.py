@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from support import BODIES, WHEELS
 
+from singletrack.fmu.packaging import native
 from singletrack.harness import SingletrackError
-from singletrack.harness.cosim.fmu_unit import FmuUnit
-from singletrack.harness.scenario.setups import resolve
+from singletrack.harness.cosim.fmu_component import FmuComponent
+from singletrack.harness.scenario.scenario import resolve
 
 REFUSALS = ("curves more tightly", "curve more tightly", "no settled start")
 """What a valid bicycle may still be told."""
@@ -62,6 +63,7 @@ def random_bicycle(random):
 
     p = dict(_preset(random.choice(["trail", "enduro", "city", "benchmark"])))
     ideal = p["ideal_rolling"] = bool(random.random() < 0.35)
+    p["posture"], p["pelvis.share"] = int(random.integers(3)), random.uniform(0, 0.8)
     for body in BODIES:
         heavier, wider = scale(2.5), scale(1.3)
         for name in (f"{body}.I{axes}" for axes in ("xx", "yy", "zz", "xz")):
@@ -111,7 +113,19 @@ def random_bicycle(random):
 def _random_inputs(random, everything):
     inputs = {"steer_torque": random.normal(0, 4), "pedal_torque": random.uniform(0, 80) * (random.random() < 0.5)}
     inputs |= {f"{end}_brake_torque": random.uniform(0, 250) * (random.random() < 0.25) for end in ("front", "rear")}
-    disturbances = {"lean_command": 0.2, "roll_torque": 20, "wind_x": 5, "wind_y": 5}
+    inputs |= {
+        name: random.uniform(-0.5, 0.5) * (random.random() < 0.5) for name in ("crouch_command", "shift_command")
+    }
+    inputs["gear"] = int(random.integers(13)) * everything
+    disturbances = {
+        "lean_command": 0.2,
+        "roll_torque": 20,
+        "wind_x": 5,
+        "wind_y": 5,
+        "steer_motor_torque": 2,
+        "front_motor_torque": 20,
+        "rear_motor_torque": 20,
+    }
     return inputs | {name: random.normal(0, spread) * everything for name, spread in disturbances.items()}
 
 
@@ -126,8 +140,8 @@ def energy_surplus(seed, duration=2.5):
         sum(p[f"{body}.mass"] for body in BODIES),
         p["drivetrain.chainring_radius"] / p["drivetrain.sprocket_radius"],
     )
-    with FmuUnit("bicycle") as unit:
-        outputs = tuple(unit.names("output"))
+    with FmuComponent(native.BICYCLE) as unit:
+        outputs = (*unit.names("output"), "state.crank_angle")
 
         def read():
             values = unit.get(outputs)
@@ -152,7 +166,8 @@ def energy_surplus(seed, duration=2.5):
                     sampled += step * abs(now["power.input"])
                 else:
                     budget += inputs["steer_torque"] * (now["steer_angle"] - before["steer_angle"])
-                    budget += inputs["pedal_torque"] * (now["crank_angle"] - before["crank_angle"]) * gear
+                    budget += inputs["pedal_torque"] * (now["state.crank_angle"] - before["state.crank_angle"]) * gear
+                    budget += now["limbs.work"] - before["limbs.work"]
                 fastest = max(fastest, sum(now[f"frame.v{axis}"] ** 2 for axis in "xyz"))
                 worst = max(worst, (now["energy"] - budget) / (1e-3 * mass * fastest / 2 + 0.05 + 0.01 * sampled))
         except SingletrackError as error:

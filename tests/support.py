@@ -80,11 +80,12 @@ def ride(duration, values=None, inputs=None, step=0.01, **choices):
 
     A row's inputs are those of the step that ended there.
     """
-    from singletrack.harness.cosim.fmu_unit import FmuUnit
-    from singletrack.harness.scenario.setups import resolve
+    from singletrack.fmu.packaging import native
+    from singletrack.harness.cosim.fmu_component import FmuComponent
+    from singletrack.harness.scenario.scenario import resolve
 
     setup = resolve(values=values, **choices)
-    with FmuUnit("bicycle") as unit:
+    with FmuComponent(native.bicycle(setup.configuration)) as unit:
         names = tuple(unit.names("input") + unit.names("output") + unit.names("local"))
         unit.initialise(setup.parameters | (inputs if isinstance(inputs, dict) else {}))
         unit.start()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from singletrack.harness.scenario.terrain.grid import Ground
+from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.figure import Figure
 from singletrack.model.analysis.linear import Array
 

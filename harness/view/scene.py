@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from singletrack.harness.files.writing import replacing
 from singletrack.harness.scenario.paths import read_path
-from singletrack.harness.scenario.terrain.grid import Ground
+from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.cameras import Cameras
 from singletrack.harness.view.figure import Figure
 from singletrack.harness.view.landscape import Landscape

@@ -26,6 +26,9 @@ LEAST_RIDER = 5.0
 """With fewer kilograms to move there is no rider, and the limbs are locked."""
 USUAL_LEG = 0.76
 """From the bottom bracket to the hip of the rider of 1.78 m for whom reaches are given, in metres."""
+OVERREACH = 6.0
+"""A command beyond reach asks for a harder push, as in a hop. The error counts as at most this many times the reach
+that is left, so that the push fades as the limb straightens."""
 END_STIFFNESS, END_DAMPING = 1400.0, 0.03
 """Of a limb at the end of its reach: N/m for each kg of body, and the damping over the stiffness in seconds."""
 
@@ -62,7 +65,7 @@ class Limb(NamedTuple):
     def force(self, power: Scalar) -> Expression:
         """A spring and damper towards the command, as far as strength and power allow."""
         (position, rate), natural = self.coordinate, let("natural", 2 * math.pi * self.frequency)
-        error = clamp(self.command, *self.reach) - position
+        error = clamp(self.command - position, *(OVERREACH * (end - position) for end in self.reach))
         wanted = clamp(self.support + natural**2 * error - 2 * self.damping_ratio * natural * rate, *self.strength)
         wanted = let("wanted", wanted)
         return let("limb_force", wanted * power / larger(wanted * rate, power))
@@ -70,7 +73,7 @@ class Limb(NamedTuple):
     def fastest_rate(self, mass_ratio: Scalar) -> Scalar:
         """`mass_ratio` is that of the body to what the limb feels, which is mostly the light frame."""
         natural = 2 * math.pi * self.frequency
-        return natural * larger(sqrt(mass_ratio), 2 * self.damping_ratio * mass_ratio)
+        return natural * larger(sqrt(OVERREACH * mass_ratio), 2 * self.damping_ratio * mass_ratio)
 
 
 class Pelvis(Solid):

@@ -5,7 +5,7 @@ import pytest
 from support import DATA, THESIS, UNDAMPED, WHEELS, published, ride, within
 
 from singletrack.harness import Bicycle, simulate, stability, state_space
-from singletrack.harness.scenario.terrain.grid import Ground
+from singletrack.harness.scenario.terrain.ground import Ground
 
 WHIPPLE, BASU_MANDAL = published("whipple_benchmark"), published("basu_mandal")
 
