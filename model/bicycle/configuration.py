@@ -6,8 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+_BODY = "(frame|pelvis|torso|handlebar|fork|swingarm)"
 OPTIONAL_PARTS = {
     "flex": "flex.Flex",
+    "(fork|shock)_dyno": "dyno.Dyno",
+    "(steer|front|rear)_motor": "actuators.LaggedMotor",
+    "brakes": "actuators.LaggedBrakes",
+    "steer_servo": "actuators.SteerServo",
+    f"{_BODY}_push[2-9]?": "actuators.Push",
+    f"{_BODY}_imu[2-9]?": "sensors.Imu",
+    "(front|rear)_encoder": "sensors.Encoder",
 }
 """From a pattern of names to the class, beside this file, of the parts that go by those names."""
 
