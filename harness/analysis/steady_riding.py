@@ -22,7 +22,7 @@ log = logging.getLogger("singletrack")
 
 def trim(speed: float, radius: float | None = None, **choices: Unpack[Choices]) -> Trim:
     """The steady turn of this radius, positive to the left, or else straight riding."""
-    scenario, curvature = _resolved(choices), curvature_of(radius)
+    scenario, curvature = resolved(choices), curvature_of(radius)
     with level_rig(scenario) as rig:
         speed = checked_speed(rig, speed)
         hold_turn(rig, scenario.parameters, speed, curvature)
@@ -40,7 +40,7 @@ def state_space(
     **choices: Unpack[Choices],
 ) -> StateSpace:
     """About that `trim`, with the lateral states first. With no `outputs` they are the states. A `step` samples it."""
-    scenario, curvature = _resolved(choices), curvature_of(radius)
+    scenario, curvature = resolved(choices), curvature_of(radius)
     with level_rig(scenario) as rig:
         speed = checked_speed(rig, speed)
         known_inputs, known_outputs = rig.names("input"), rig.names("output") + rig.names("local")
@@ -73,7 +73,7 @@ def checked_speed(rig: FmuComponent, speed: object) -> float:
     return float(checked({"initial.speed": speed}, rig.variables, "the speed")["initial.speed"])
 
 
-def _resolved(choices: Choices) -> Scenario:
+def resolved(choices: Choices) -> Scenario:
     if unknown := choices.keys() - Choices.__annotations__.keys():
         raise TypeError(f"unknown argument {min(unknown)!r}")
     return resolve(**choices)

@@ -18,12 +18,12 @@ __all__ = [
     "about_held",
     "about_straight",
     "level_riding",
-    "linearise",
     "steering_model",
 ]
 
 LATERAL_INPUTS = ("steer_torque", "lean_command", "roll_torque")
 INPUTS = (*LATERAL_INPUTS, "pedal_torque")
+DRY_FRICTIONS = ("steering.friction", "fork.seal_friction", "shock.seal_friction")
 _NEUTRAL: dict[str, Value] = {"terrain.friction": 1.0, "terrain.file": "", "initial.speed": 5.0}
 
 
@@ -46,20 +46,16 @@ class Linearisation:
 def level_riding(parameters: Mapping[str, Value]) -> dict[str, Value]:
     """The same bicycle without its terrain and start, and without the kinks that no linear model has.
 
-    Each damper gets the mean of its compression and rebound rates, and the steering no dry friction.
+    Each damper gets the mean of its compression and rebound rates, and nothing has dry friction but the tyres.
     """
     level = dict(parameters)
     for name in parameters:
-        if name.startswith(("terrain.", "initial.", "offset.")) or name == "steering.friction":
+        if name.startswith(("terrain.", "initial.", "offset.")) or name in DRY_FRICTIONS:
             level[name] = _NEUTRAL.get(name, 0.0)
     for unit in ("fork", "shock"):
         names = f"{unit}.compression_damping", f"{unit}.rebound_damping"
         level |= dict.fromkeys(names, sum(float(parameters[name]) for name in names) / 2)
     return level
-
-
-def linearise(rig: Rig, parameters: Mapping[str, Value], speed: float) -> Linearisation:
-    return about_straight(rig, speed)
 
 
 def about_straight(
@@ -79,10 +75,11 @@ def about_straight(
 
 
 def steering_model(rig: Rig, speed: float) -> StateSpace:
-    """Quickly, the lateral motion of the coasting bicycle under `steer_torque`, with its driven states at rest."""
-    rig.set({"initial.speed": speed})
+    """Quickly, the lateral motion of the coasting bicycle under `steer_torque`, with all other inputs let go."""
+    rig.set({"initial.speed": speed, **{v.name: v.start for v in rig.variables.values() if v.role == "input"}})
     probe = Probe(rig, ["steer_torque"])
-    return _linearisation(probe, probe.slopes(of=probe.mask("y", "yaw", "roll", "wx", "steer_rate")), speed, 0.0).model
+    slopes = probe.slopes(of=probe.mask("y", "yaw", "roll", "wx", "steer_rate"))
+    return _linearisation(probe, slopes, speed, 0.0).lateral
 
 
 def about_held(

@@ -8,20 +8,24 @@ from singletrack.model.bicycle.geometry import INITIAL, STEER_AXIS, STEER_FOOT
 from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.rigid_body import Reaction, RigidBody
 from singletrack.model.mechanics.multibody import Body, hinge
-from singletrack.model.mechanics.springs import linear_damper, stops
+from singletrack.model.mechanics.springs import Resistance, linear_damper, stops
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
-from singletrack.model.symbolic.procedure import smaller
+from singletrack.model.symbolic.procedure import choose, clamp, let, smaller
 from singletrack.model.symbolic.records import (
     Freedom,
     Input,
     Output,
     Parameter,
+    State,
 )
 
 if TYPE_CHECKING:
     from singletrack.model.bicycle.bicycle import Bicycle
     from singletrack.model.bicycle.motion import Motion
 
+STICKING_RATE = 125.0
+"""In rad/s, of the steering on its stuck bearings: far above any wobble, yet no faster than the tyres. It lets the bar
+give way by about 0.6 mrad for each N·m of friction."""
 BUMPER_TRAVEL = 0.05
 """In rad. Beyond it the stop's rubber is squeezed flat, and the fork meets the frame."""
 METAL_STIFFNESS = 1e5
@@ -32,12 +36,14 @@ METAL_RATIO = 200.0
 
 class Steering(Part):
     damping = Parameter(0.3, "N.m.s/rad", (0.0, 1e3), "Steering damper, or the rider's arms", tunable=True)
+    friction = Parameter(0.0, "N.m", (0.0, 1e3), "Dry friction of the bearings and cables", tunable=True)
     stop_angle = Parameter(1.3, "rad", (0.05, math.pi), "Where the steering meets its stop")
     stop_stiffness = Parameter(
         500.0, "N.m/rad", (0.0, 1e6), "Of the stop's first 0.05 rad, after which it is hard; 0 is no stop"
     )
     torque = Input("N.m", (-1e3, 1e3), "Between frame and handlebar, to the left", name="steer_torque")
     steer = Freedom("rad", "The steer angle", name="steer")
+    presliding = State("rad", "How far the dry friction has given way without sliding")
 
     angle = Output("rad", "To the left", group="motion", name="steer_angle")
     rate = Output("rad/s", "Rate of the steer angle", group="motion", name="steer_rate")
@@ -66,9 +72,26 @@ class Steering(Part):
         bumper = stops(*self.steer, -self.stop_angle, self.stop_angle, self.stop_stiffness)
         end = self.stop_angle + BUMPER_TRAVEL
         metal = stops(*self.steer, -end, end, smaller(self.stop_stiffness * METAL_RATIO, METAL_STIFFNESS))
-        resistance = bumper.plus(metal).plus(linear_damper(self.steer.rate, self.damping))
-        bicycle.resist(self.handlebar.body, resistance, mobility=1 / self.inertia(bicycle))
+        inertia = let("inertia", self.inertia(bicycle))
+        losses = linear_damper(self.steer.rate, self.damping).plus(self._dry_friction(bicycle, inertia))
+        bicycle.resist(self.handlebar.body, bumper.plus(metal).plus(losses), mobility=1 / inertia)
         bicycle.drive(self.handlebar.body, self.torque)
+
+    def _dry_friction(self, bicycle: "Bicycle", inertia: Scalar) -> Resistance:
+        """A critically damped spring in series with a slider. Under `friction` it holds, so it neither creeps as a
+        steep damper would, nor chatters as a sign would."""
+        stiffness, damping = inertia * STICKING_RATE**2, 2 * inertia * STICKING_RATE
+        elastic = let("elastic", stiffness * self.presliding)
+        torque = let("friction", clamp(elastic + damping * self.steer.rate, -self.friction, self.friction))
+        giving = let("giving", (torque - elastic) / damping)
+        bicycle.integrate(self.presliding, giving, fastest=STICKING_RATE / 2)
+        return Resistance(
+            force=torque,
+            energy=elastic * self.presliding / 2,
+            loss=torque * self.steer.rate - elastic * giving,
+            stiffness=choose(self.friction > 0, stiffness, 0),
+            damping=choose(self.friction > 0, damping, 0),
+        )
 
     def inertia(self, bicycle: "Bicycle") -> Scalar:
         """Of all that steers, about the steer axis, in the design pose."""

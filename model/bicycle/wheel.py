@@ -1,25 +1,29 @@
 """A wheel on its axle, and what the ground does to it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
-from sympy import Abs, atan2, diag, zeros
+from sympy import Abs, atan2, diag
 
 from singletrack.model.bicycle.geometry import INITIAL
+from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.rigid_body import MEASUREMENT_SLACK, Reaction, Solid
+from singletrack.model.contact.branching import branched
 from singletrack.model.contact.contact import GUESS_RECOVERY, Contact
+from singletrack.model.contact.curve_tread import Slip, check_signs, curve_tread
 from singletrack.model.contact.radial import deflection_under
-from singletrack.model.contact.tyre import CRAWL, Tyre, TyreForce
+from singletrack.model.contact.tread import CRAWL, Law, shaped_tread
+from singletrack.model.contact.tyre import Tyre, TyreForce
 from singletrack.model.contact.wheel_parameters import IDEAL, WheelParameters
 from singletrack.model.mechanics.multibody import Body, Mass, axle
 from singletrack.model.mechanics.vectors import (
-    ZERO,
     Y,
     point,
     vector,
 )
 from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
-from singletrack.model.symbolic.procedure import assign, choose, larger, let, mutable, refuse_if, when
+from singletrack.model.symbolic.procedure import choose, larger, let, refuse_if
 from singletrack.model.symbolic.records import (
     RATE_SCALE,
     UNWATCHED,
@@ -49,6 +53,7 @@ class Wheel(Solid, WheelParameters):
     normal_force = Output("N", "Of the ground on the wheel, along the normal")
     longitudinal_force = Output("N", "Of the ground on the wheel, forward")
     lateral_force = Output("N", "Of the ground on the wheel, to the left")
+    aligning_moment = Output("N.m", "Of the tyre, about the normal, to the left")
     contact_point = Outputs("m", "Contact point; in flight, the tyre's nearest to the ground", name="{}.contact_")
     in_contact = Flag("The wheel touches the ground")
     deflection = Output("m", "Radial deflection of the tyre")
@@ -66,6 +71,7 @@ class Wheel(Solid, WheelParameters):
         super().__init__(f"{end}_wheel", "", **starts)
         self.hub = point(hub_x, self.radius)
         self.reaction = Reaction(f"{end}_axle", f"{end} wheel")
+        self.law: Law = shaped_tread
 
     def distribution(self) -> Mass:
         return Mass(self.mass, self.hub, diag(self.Ixx, self.Iyy, self.Ixx))
@@ -90,12 +96,8 @@ class Wheel(Solid, WheelParameters):
 
     def roll_on_tyre(self, bicycle: "Bicycle") -> None:
         """In ideal rolling the tyre is idle, and constraints take its place."""
-        idle = TyreForce(force=ZERO, moment=ZERO, carcass_rate=zeros(2, 1), energy=0, loss=0, fastest=0, rim_depth=0)
-        self.tyre = tyre = TyreForce(**{name: mutable(f"tyre_{name}", value) for name, value in vars(idle).items()})
         carcass = vector(self.carcass_x, self.carcass_y)
-        with when(~IDEAL):
-            for name, value in vars(Tyre(self.contact).force(carcass)).items():
-                assign(getattr(tyre, name), value)
+        self.tyre = tyre = branched(TyreForce(), (~IDEAL, lambda: Tyre(self.contact, self.law).force(carcass)))
         self.body.apply(self.contact.load(tyre.force, tyre.moment))
         bicycle.stored_energy += tyre.energy
         bicycle.power_loss += tyre.loss
@@ -105,12 +107,12 @@ class Wheel(Solid, WheelParameters):
 
     def carry(self, force: Vector) -> Expression:
         """At the start: applies this force of the ground, and gives how much too deep the wheel stands for it."""
-        self.body.apply(self.contact.load(force, Tyre(self.contact).moment(force) * choose(IDEAL, 0, 1)))
+        self.body.apply(self.contact.load(force, Tyre(self.contact, self.law).moment(force) * choose(IDEAL, 0, 1)))
         return self.contact.depth - choose(IDEAL, 0, deflection_under(self, force[2]))
 
     def states_carrying(self, force: Vector) -> dict[Scalar, Scalar]:
         """The tyre's states at that start."""
-        carcass, idle = Tyre(self.contact).carcass_for(force), IDEAL | (INITIAL.height > 0)
+        carcass, idle = Tyre(self.contact, self.law).carcass_for(force), IDEAL | (INITIAL.height > 0)
         values = [*(let("carcass", choose(idle, 0, entry)) for entry in carcass), *self.contact.footing.slope]
         return dict(zip((self.carcass_x, self.carcass_y, self.slope_x, self.slope_y), values, strict=True))
 
@@ -130,6 +132,7 @@ class Wheel(Solid, WheelParameters):
         speed = let("speed", larger(Abs(contact.speed), CRAWL))
         self.spin_rate = self.spin
         self.longitudinal_force, self.lateral_force, self.normal_force = force
+        self.aligning_moment = self.tyre.aligning_moment
         self.contact_point = contact.world_point()
         self.in_contact = IDEAL | (contact.depth > 0)
         self.deflection = choose(IDEAL, 0, larger(contact.depth, 0))
@@ -138,3 +141,22 @@ class Wheel(Solid, WheelParameters):
         self.camber = atan2(contact.touch.camber_sine, contact.touch.camber_cosine)
         self.ground_force, self.ground_moment = to_world(load.linear), to_world(load.moment_about(self.body.position))
         self.reaction.show(motion.reactions[self.body], self.body)
+
+
+class TyreLaw(Part):
+    """A user's steady curves in place of the built-in ones. The carcass stays the wheel's own: it lags those curves,
+    holds at standstill, and keeps within friction × load."""
+
+    wheels: Sequence[str] = ("rear_wheel", "front_wheel")
+
+    def steady(self, slip: Slip) -> tuple[Scalar, Scalar, Scalar]:
+        """The longitudinal force, the lateral force and the aligning moment."""
+        raise NotImplementedError(f"{type(self).__name__} must define steady(self, slip)")
+
+    def equip(self, bicycle: "Bicycle") -> None:
+        for name in self.wheels:
+            getattr(bicycle.parts, name).law = partial(curve_tread, self.steady)
+
+    def prepare(self, bicycle: "Bicycle") -> None:
+        for name in self.wheels:
+            check_signs(self.steady, getattr(bicycle.parts, name), self.name)

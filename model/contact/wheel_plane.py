@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from sympy import Abs, floor, pi, sqrt
 
-from singletrack.model.contact.ground import GRID, HAS_GRID, WAVENUMBER, bounds_near
+from singletrack.model.contact.ground import FINEST_CELL, HAS_GRID, WAVENUMBER, bounds_near
 from singletrack.model.contact.wheel_shape import TINY, tangency
 from singletrack.model.mechanics.vectors import Z
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, clamp, larger, let, smaller, whole
 
-FINEST_DETAIL = smaller(choose(HAS_GRID, smaller(GRID.cell_x, GRID.cell_y) / 2, 1), pi / 4 / (WAVENUMBER + TINY))
+FINEST_DETAIL = smaller(choose(HAS_GRID, FINEST_CELL / 2, 1), pi / 4 / (WAVENUMBER + TINY))
 """The spacing of samples: half a cell, or an eighth of a wave. One to a cell finds a new peak late, and its energy
 then appears as a jump."""
 FEWEST_PER_RADIUS, MOST_PER_RADIUS = 10, 200

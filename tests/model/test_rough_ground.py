@@ -5,8 +5,9 @@ import pytest
 from support import WHEELS, both_wheels, ride, terrain_file, weight, within
 
 from singletrack.harness import SingletrackError, simulate
-from singletrack.harness.scenario.setups import resolve
-from singletrack.harness.scenario.terrain.grid import Grid, Ground
+from singletrack.harness.scenario.scenario import resolve
+from singletrack.harness.scenario.terrain.grid import Grid
+from singletrack.harness.scenario.terrain.ground import Ground
 
 KERB = '[grid]\ncell = 0.01\n[[feature]]\nkind = "step"\nx = 2.0\nheight = 0.1\n'
 
@@ -101,7 +102,7 @@ def test_at_speed_no_energy_appears_and_the_peak_load_has_converged(tmp_path, gr
 @pytest.mark.parametrize("height", [0.3, 0.6, 3])
 def test_a_wall_stops_the_wheel(tmp_path, height):
     wall = terrain_file(tmp_path, KERB.replace("height = 0.1", f"height = {height}"))
-    r = ride(0.6, {"initial.speed": 3}, step=0.001, terrain=wall)
+    r = ride(0.6, {"initial.speed": 3, "posture": "rigid"}, step=0.001, terrain=wall)
     assert np.diff(r["energy"]).max() < 0.01
     assert r["front_wheel.x"][r["front_wheel.z"] < height].max(initial=0) < 2 - 0.37 + 0.1
     assert r["front_wheel.ground_fx"].min() < -2000
@@ -132,7 +133,8 @@ def test_suspension_softens_the_cobbles():
 
 def test_an_ice_patch_lowers_the_friction_where_it_lies(tmp_path):
     terrain = terrain_file(tmp_path, '[[feature]]\nkind = "patch"\nx = 4\nlength = 3\nfriction = 0.1\n')
-    r = ride(1.4, {"initial.speed": 9}, {"rear_brake_torque": 500}, terrain=terrain)
+    flat_friction = both_wheels(sliding_friction=1, friction_load_sensitivity=0)
+    r = ride(1.4, {"initial.speed": 9} | flat_friction, {"rear_brake_torque": 500}, terrain=terrain)
     used, x = (
         -r["rear_wheel.longitudinal_force"] / np.maximum(r["rear_wheel.normal_force"], 1),
         r["rear_wheel.contact_x"],

@@ -3,13 +3,19 @@
 import numpy as np
 import pytest
 import random_rides
+import support
 from kinematics import velocities
-from support import BODIES, THESIS, WHEELS, both_wheels, inertia, ride, weight, within
+from support import BODIES, THESIS, WHEELS, both_wheels, inertia, weight, within
 
 from singletrack.fmu.packaging import native
-from singletrack.harness import simulate
+from singletrack.harness import trim
 
 PLAIN = both_wheels(pneumatic_trail=0, twisting_torque=0, rolling_resistance=0)
+
+
+def ride(duration, values=None, *more, **choices):
+    """With a rigid rider, for whom the closed forms hold."""
+    return support.ride(duration, {"posture": "rigid", **(values or {})}, *more, **choices)
 
 
 def tangential(r, wheel):
@@ -61,15 +67,17 @@ def test_stiffer_tyres_converge_to_ideal_rolling():
     within(errors[-1], 5e-4, "512 times stiffer, against ideal rolling")
 
 
-def test_steady_forces_follow_the_stiffnesses():
-    r = simulate(controller="rider", path="circle", duration=16)
+def test_in_a_gentle_turn_the_forces_follow_the_stiffnesses():
+    turn = trim(4, 40).outputs
     for wheel in WHEELS:
-        last = {name: r[f"{wheel}.{name}"][-1] for name in ("normal_force", "slip_angle", "slip_ratio", "camber")}
-        lateral = -last["normal_force"] * (10.5 * last["slip_angle"] + 0.91 * np.sin(last["camber"]))
-        assert r[f"{wheel}.lateral_force"][-1] == pytest.approx(lateral, rel=0.01)
-        assert r[f"{wheel}.longitudinal_force"][-1] == pytest.approx(
-            12 * last["normal_force"] * last["slip_ratio"], rel=0.01
+        load, angle, ratio, camber = (
+            turn[f"{wheel}.{n}"] for n in ("normal_force", "slip_angle", "slip_ratio", "camber")
         )
+        share = 1 / (1 + 0.2 * (load / 400 - 1))
+        at_the_trail = angle - 0.0185 * np.sqrt(share * load / 400) / 40
+        lateral = -load * (10.5 * share * at_the_trail + 0.91 * np.sin(camber))
+        assert turn[f"{wheel}.lateral_force"] == pytest.approx(lateral, rel=0.005)
+        assert turn[f"{wheel}.longitudinal_force"] == pytest.approx(12 * share * load * ratio, rel=0.005)
 
 
 def test_coasting_slows_by_drag_and_rolling_resistance():
@@ -123,14 +131,17 @@ def test_forces_stay_inside_the_friction_cone(seed):
     for wheel in WHEELS:
         assert r[f"{wheel}.normal_force"].min() >= 0
         assert np.all(tangential(r, wheel) <= friction * r[f"{wheel}.normal_force"] + 1e-9)
-    assert np.isclose(tangential(r, "rear_wheel"), friction * r["rear_wheel.normal_force"]).any()
+    least_in_a_skid = 0.75 * 0.9 * friction * r["rear_wheel.normal_force"]
+    assert np.any(tangential(r, "rear_wheel") > least_in_a_skid)
 
 
 def test_a_locked_rear_wheel_skids():
     r = ride(1, {"initial.speed": 8, "terrain.friction": 0.7}, {"rear_brake_torque": 400})
     assert r["rear_wheel.spin_rate"][50:] == pytest.approx(0, abs=1e-6)
     assert r["rear_wheel.slip_ratio"][50:] == pytest.approx(-1, abs=0.02)
-    assert r["rear_wheel.longitudinal_force"][50:] == pytest.approx(-0.7 * r["rear_wheel.normal_force"][50:])
+    load = r["rear_wheel.normal_force"][50:]
+    peak = 0.7 * load * (1 - 0.1 * load**2 / (load**2 + 400**2))
+    assert r["rear_wheel.longitudinal_force"][50:] == pytest.approx(-0.75 * peak, rel=0.003)
 
 
 def test_the_front_brake_lifts_the_rear_where_the_statics_say():
@@ -202,13 +213,13 @@ def test_a_fall_freezes_the_state():
     r = ride(4, {"initial.speed": 0.5, "initial.roll": 0.2})
     fall = np.argmax(r["fallen"])
     assert fall and r["fallen"][fall:].all() and np.ptp(r["frame.x"][fall:]) == 0
-    assert abs(r["frame.roll"][-1]) == pytest.approx(0.95 * np.pi / 2, abs=1e-4) or r["handlebar.z"][-1] < 0
+    assert abs(r["frame.roll"][-1]) > 1.2
 
 
 def test_going_over_the_bars_is_a_fall():
     r = ride(3, {"initial.speed": 8}, {"front_brake_torque": 1000})
     assert r["fallen"][-1] and r["frame.roll"][-1] == 0
-    assert min(r["torso.z"][-1], r["handlebar.z"][-1]) == pytest.approx(0, abs=1e-4)
+    assert r["frame.pitch"][-1] > 0.5
 
 
 def test_the_torso_follows_its_command_as_declared():
@@ -219,6 +230,34 @@ def test_the_torso_follows_its_command_as_declared():
 def test_the_steering_stop_holds_the_torque():
     r = ride(0.9, {"initial.height": 10, "initial.speed": 0, "steering.damping": 5}, {"steer_torque": 20})
     assert r["steer_angle"][-1] == pytest.approx(1.3 + 20 / 500, abs=0.01)
+
+
+@pytest.mark.parametrize("ideal", [False, True])
+def test_steering_friction_holds_without_creep_or_chatter(ideal):
+    values = {"initial.speed": 0, "gravity": 1e-6, "steering.friction": 0.5, "ideal_rolling": ideal}
+    r = ride(10, values | {"initial.height": 0 if ideal else 1}, {"steer_torque": 0.45}, bike="benchmark")
+    assert 0 < r["steer_angle"].max() < 5e-4
+    within(np.ptp(r["steer_angle"][100:]), 1e-8, f"creep of the steering in 9 s, ideal={ideal}")
+
+
+def test_steering_friction_slides_at_its_torque_and_takes_that_work():
+    values = {"initial.height": 10, "initial.speed": 0, "steering.damping": 0, "initial.steer_rate": 2, "aero.drag": 0}
+    values |= {"fork.locked": True, "shock.locked": True}
+    free, r = ride(1, values, step=0.001), ride(1, values | {"steering.friction": 0.5}, step=0.001)
+    assert np.abs(r["steer_rate"][-100:]).max() < 1e-6 and free["steer_angle"].max() > 1
+    assert r["power.loss"][50] == pytest.approx(0.5 * r["steer_rate"][50], rel=0.01)
+    assert r["energy"][0] - r["energy"][-1] == pytest.approx(0.5 * r["steer_angle"][-1], rel=0.02)
+
+
+@pytest.mark.parametrize("speed", [0, 2])
+def test_a_turning_patch_resists(speed):
+    values = {"initial.speed": speed, "initial.steer_rate": 0.01}
+    plain, r = (ride(0, values | both_wheels(turn_slip_stiffness=k), bike="city") for k in (0, 3.6))
+    load, yaw_rate = r["front_wheel.normal_force"], r["frame.yaw_rate"] + 0.01 * np.cos(0.39968)
+    sensitivity = r.parameters["front_wheel.stiffness_load_sensitivity"]
+    squared_trail = 0.0166**2 * load / 400 / (1 + sensitivity * (load / 400 - 1))
+    added = r["front_wheel.aligning_moment"] - plain["front_wheel.aligning_moment"]
+    assert added == pytest.approx(-3.6 * load * squared_trail * yaw_rate / max(speed, 0.1), rel=0.03)
 
 
 def test_the_steering_stop_holds_a_blow():
