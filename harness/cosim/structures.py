@@ -64,6 +64,8 @@ class _Values:
     def __init__(self, components: Mapping[str, FmuComponent]) -> None:
         self._components, self._ignored = components, list[tuple[str, Sequence[Target]]]()
         self.by_component: dict[str, dict[str, Value]] = {name: {} for name in components}
+        self._distances: dict[Port, int] = {}
+        """Through how many connections each value has come. What a connection brings replaces what is bound there."""
 
     def _settable(self, targets: Sequence[Target]) -> list[Target]:
         variables = (self._components[port.component].settings.get(port.name) for port, _ in targets)
@@ -78,6 +80,9 @@ class _Values:
         if targets != [] and not self._settable(targets or ()):
             self._ignored.append((str(Port(owner.name, parameter.name)), targets or ()))
         for port, (connector, *legs) in self._settable(targets or ()):
+            if len(legs) < self._distances.get(port, 0):
+                continue
+            self._distances[port] = len(legs)
             value = self._item(port, parameter.value, place) if parameter.kind == "Enumeration" else parameter.value
             self._give(port, value, [parameter.leg._replace(end=connector.end), *legs], f"{place}: {port.component}")
 
