@@ -29,11 +29,6 @@ _STEPS = (
     "ssd:DefaultExperiment//*[local-name() = 'FixedStepAlgorithm']/@baseStepSize",
 )
 """The standard leaves the step to annotations. These are singletrack's, OMSimulator's and libcosim's."""
-_SYSTEM_PARTS = {
-    "Connectors": 1, "ElementGeometry": 2, "ParameterBindings": 3, "Elements": 4, "Connections": 5,
-    "SignalDictionaries": 6, "SystemGeometry": 7, "GraphicalElements": 8, "Annotations": 9,
-}  # fmt: skip
-"""In the schema's order."""
 _INWARD, _OUTWARD = ("input", "parameter"), ("output", "calculatedParameter")
 
 
@@ -183,8 +178,6 @@ def _valid_description(origin: Origin) -> Any:
         if elements := root.xpath(f"//{pattern}", namespaces=NAMESPACES):
             named = f"{etree.QName(elements[0]).localname} {elements[0].get('name', '')}".strip()
             raise origin.error(elements[0], f"{what} is not supported ({named})")
-    for system in children(root, ".//ssd:System"):  # which some tools write in an order of their own
-        system[:] = sorted(children(system, "*"), key=lambda part: _SYSTEM_PARTS.get(etree.QName(part).localname, 0))
     if faults := schema_faults(root):
         raise SingletrackError(f"{origin.place} is not valid SSP 1.0, {faults[0]}")
     return root

@@ -112,8 +112,8 @@ class FmuComponent(Component):
         self._pristine = self.instance.running = False
         # The standard takes start values before initialisation mode, but inputs only in it.
         inputs = {name: values[name] for name in self.library.inputs if name in values}
-        self.set({name: value for name, value in values.items() if name not in inputs} if inputs else values)
-        self.instance.enter_initialisation(time)
+        others = {name: value for name, value in values.items() if name not in inputs} if inputs else values
+        self.instance.enter_initialisation(time, lambda: self.set(others))
         self.set(inputs)
 
     def start(self) -> None:

@@ -43,7 +43,7 @@ class Instance(ABC):
     def _instantiate(self) -> int | None: ...
 
     @abstractmethod
-    def enter_initialisation(self, time: float) -> None: ...
+    def enter_initialisation(self, time: float, set_start_values: Callable[[], None]) -> None: ...
 
     @abstractmethod
     def step(self, time: float, span: float) -> float | None: ...
@@ -140,8 +140,9 @@ class Fmi2Instance(Instance):
         )  # fmt: skip
         return pointer
 
-    def enter_initialisation(self, time: float) -> None:
+    def enter_initialisation(self, time: float, set_start_values: Callable[[], None]) -> None:
         self.call("SetupExperiment", 0, c_double(), c_double(time), 0, c_double())
+        set_start_values()  # not before, as 20-sim's FMUs go back to their defaults there
         self.call("EnterInitializationMode")
 
     def _transfer_arguments(self, references: Any, values: Any) -> tuple[Any, ...]:
@@ -192,7 +193,8 @@ class Fmi3Instance(Instance):
         )  # fmt: skip
         return pointer
 
-    def enter_initialisation(self, time: float) -> None:
+    def enter_initialisation(self, time: float, set_start_values: Callable[[], None]) -> None:
+        set_start_values()
         self.call("EnterInitializationMode", c_bool(False), c_double(), c_double(time), c_bool(False), c_double())
 
     def _transfer_arguments(self, references: Any, values: Any) -> tuple[Any, ...]:

@@ -59,7 +59,11 @@ static int step(Block *b, double time, double span) {
 
 LIFE(2) ACCESS(2, Real, double) ACCESS(2, Integer, int) ACCESS(2, Boolean, int)
 Block *fmi2Instantiate(void) { return create(); }
-int fmi2SetupExperiment(Block *b, int has_tolerance, double tolerance, double start) { b->time = start; return OK; }
+int fmi2SetupExperiment(Block *b, int has_tolerance, double tolerance, double start) {
+    reset(b); /* as 20-sim's do */
+    b->time = start;
+    return OK;
+}
 int fmi2EnterInitializationMode(Block *b) { return enter(b); }
 int fmi2DoStep(Block *b, double time, double span) {
     int status = step(b, time, span);

@@ -160,8 +160,8 @@ def test_nested_systems_and_their_own_connectors(fmu, here):
     )
     wiring = [connection("inner:in", "length"), connection("scale", "inner:k"), connection("inner:out", "b:u")]
     wiring += [connection("b:y", "result", linear(-1))]
-    head = bindings({"scale": 3, "length": "1 km", "inner.a.gain": 7})  # the last yields to its connection
-    head += connectors(length="input mm", scale="parameter", result="output")
+    head = connectors(length="input mm", scale="parameter", result="output")
+    head += bindings({"scale": 3, "length": "1 km", "inner.a.gain": 7})  # the last yields to its connection
     path = description([inner, component("b")], wiring, head)
     assert first_row(path)["result"] == pytest.approx(-6005)
     assert first_row(path, values={"scale": 1, "length": 500, "inner.a.bias": 1})["result"] == pytest.approx(-7)
