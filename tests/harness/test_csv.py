@@ -53,6 +53,43 @@ def test_units_in_the_header_are_converted(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "time,steer_torque\n0,1\ntime,steer_torque\n2,3",
+        "time,steer_torque\n0,1\n# time, steer_torque\n2,3",
+        "time,steer_torque\ns,Nm\n0,1\n\nTime,Steer torque\ns,Nm\n2,3",
+        ",time,steer_torque\n0,0,1\n1,2,3",
+        '"","time","steer_torque"\n"1",0,1\n"2",2,3',
+        "# time_ms,steer_torque_Nm,width_m\n0,1,7\n2000,3,7",
+        "# time steer_torque\n0 1\n#a remark\n2   3",
+        "time / ms\tsteer_torque in N.m\n0\t1\n2000\t3",
+        "time;steer_torque\n[ms];[Nm]\n0;1\n2000;3",
+        "time,steer_torque,notes\n0,1,start\n2,3",
+        "time,steer_torque,time_min,rider\n0,1,9,Ann\n2,3,9,Ann",
+        "Time,12:30\nMass,70\n\ntime,steer_torque\n0,1\n2,3",
+    ],
+)
+def test_ordinary_files_keep_all_their_rows(tmp_path, text):
+    assert {name: list(column) for name, column in read(tmp_path, text).columns.items()} == {
+        "time": [0, 2],
+        "steer_torque": [1, 3],
+    }
+
+
+def test_a_spare_column_is_passed_over_with_a_note(tmp_path):
+    assert read(tmp_path, "time,heart_rate,notes\n0,140,").notes == ["passing over the column heart_rate"]
+
+
+def test_the_decimal_mark_is_found_from_the_whole_of_a_long_file(tmp_path):
+    rows = "".join(f"{n};1.250\n" for n in range(30_000))
+    assert read(tmp_path, f"time;steer_torque\n{rows}30000;0,5").columns["steer_torque"][[0, -1]].tolist() == [
+        1250,
+        0.5,
+    ]
+    assert read(tmp_path, f"time;steer_torque\n{rows}").columns["steer_torque"][0] == 1.25
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("time,steer_torqe\n0,1", "line 1: unknown column 'steer_torqe'; did you mean steer_torque"),
@@ -64,6 +101,9 @@ def test_units_in_the_header_are_converted(tmp_path):
         ('time,steer_torque\n0,"1,250"', "is the comma in 1,250 a decimal mark"),
         ("time;steer_torque\n0.5;1,5", "is the comma in 1,5 a decimal mark"),
         ("time,steer_torque\n#N/A,1\n1,1", "line 2: the cell of time is '#N/A'"),
+        ("time,steer\n0,1", "did you mean steer_torque"),
+        ("time,steer_torque\n0,1\n# steer_torque,time\n1,2", "line 3: a second header, which differs"),
+        ("time,steer_torque\ns,kg\n0,1", "line 2: steer_torque: the unit kg"),
         ("time,Time\n0,1", "two columns named time"),
         ("time,steer_torque [lbf]\n0,1", "steer_torque: the unit lbf cannot be converted to N.m"),
         ("0,1\n1,2", "no header line with a column named time"),

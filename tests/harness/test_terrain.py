@@ -2,6 +2,7 @@
 
 import numpy as np
 import pycrg
+import pyproj
 import pytest
 import rasterio
 from PIL import Image
@@ -58,6 +59,101 @@ def test_degrees_are_converted_or_refused(here, refused):
     for cell in (1e-4, 1 / 120):
         geotiff(here / "bare.tif", 100.0 + EAST, from_origin(10, 60, cell, cell), None)
         assert "degrees" in refused("simulate --terrain bare.tif")
+
+
+def grade(terrain):
+    ground, _ = opened(terrain)
+    (west, east), (south, north) = ground.extent
+    x, y = (west + east) / 2, (south + north) / 2
+    return (ground.height(x + 2, y) - ground.height(x - 2, y)) / 4
+
+
+@pytest.mark.parametrize(
+    ("system", "cell", "per_metre", "unit", "offset"),
+    [
+        ("EPSG:26913", 1, 1 / 0.3048, "foot", 0),
+        ("EPSG:26913+6360", 1, 3937 / 1200, None, 0),
+        ("EPSG:2232", 3937 / 1200, 1, "metre", 0),
+        ("EPSG:2232+5703", 3937 / 1200, 1, None, 0),
+        ("EPSG:2232", 3937 / 1200, 3937 / 1200, None, 0),
+        ("EPSG:26913", 1, 1 / 0.3048, "ft", 20_000),
+        ('LOCAL_CS["site",UNIT["foot",0.3048]]', 1 / 0.3048, 1 / 0.3048, None, 0),
+    ],
+)
+def test_heights_and_plans_each_have_their_unit(here, system, cell, per_metre, unit, offset):
+    corner = (3_000_000, 1_700_000) if "2232" in system else (500_000, 4_400_000)
+    geotiff(here / "slope.tif", (100 + 0.05 * EAST) * per_metre, from_origin(*corner, cell, cell), system)
+    with rasterio.open("slope.tif", "r+") as raster:
+        raster.offsets = [offset]
+        if unit:
+            raster.units = [unit]
+    assert grade("slope.tif") == pytest.approx(0.05, rel=2e-3)
+
+
+@pytest.mark.parametrize("system", ["EPSG:3857", "EPSG:3395", "EPSG:4087", "EPSG:3413"])
+def test_a_map_that_is_not_true_to_scale_is_reprojected(here, system):
+    plane = "+proj=tmerc +lon_0=10 +lat_0=60 +ellps=WGS84"
+    to_map = pyproj.Transformer.from_crs(plane, system, always_xy=True)
+    corner = from_origin(*to_map.transform(0, 0), 2, 2)
+    east, _ = to_map.transform(*(corner * (EAST + 0.5, 39.5 - NORTH)), direction="INVERSE")
+    assert grade(geotiff(here / "map.tif", 300 + 0.05 * east, corner, system)) == pytest.approx(0.05, rel=3e-3)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "P", "RGB", "LA"])
+def test_white_is_ten_metres_in_any_png(here, mode):
+    picture = Image.fromarray(np.where(EAST < 30, 0, 255).astype("uint8"))
+    (picture.quantize(2) if mode == "P" else picture.convert(mode)).save("map.png")
+    assert opened("map.png")[0].height([5, 50], 20) == pytest.approx([0, 10])
+
+
+def road(path, rows, increment=1.0, heading=None):
+    """Each row has the heights of three long sections, after a heading unless there is one for all."""
+    phi = "" if heading is None else f"REFERENCE_LINE_START_PHI = {heading}\nREFERENCE_LINE_END_PHI = {heading}\n"
+    path.write_text(
+        f"$CT\nA road\n$\n$ROAD_CRG\nREFERENCE_LINE_INCREMENT = {increment}\n{phi}LONG_SECTION_V_RIGHT = -1\n"
+        "LONG_SECTION_V_LEFT = 1\nLONG_SECTION_V_INCREMENT = 1\n$\n$ROAD_CRG_MODS\n$\n$KD_Definition\n#:LRFI\n"
+        + ("D:reference line phi,rad\n" if heading is None else "")
+        + "".join(f"D:long section {n},m\n" for n in (1, 2, 3))
+        + "$\n$$$$\n"
+        + "".join("".join(" *missing*" if np.isnan(v) else f"{v:10.6f}" for v in row) + "\n" for row in rows)
+    )
+    return path
+
+
+def test_each_leg_of_a_hairpin_has_its_own_heights(here):
+    u = np.arange(61.0)
+    file = road(here / "hairpin.crg", np.column_stack([np.pi * np.clip((u - 25) / 10, 0, 1), *[0.05 * u] * 3]))
+    along, across = np.random.default_rng(0).uniform((0.5, -0.9), (59.5, 0.9), (500, 2)).T
+    with pycrg.RoadSurface.open(file) as surface:
+        x, y = surface.uv_to_xy_many(along, across)
+    within(opened(file)[0].height(x, y) - 0.05 * along, 1e-3, "an OpenCRG hairpin's heights")
+
+
+@pytest.mark.parametrize("heading", [0, np.pi / 4])
+def test_a_long_road_keeps_its_texture_on_any_heading(here, heading):
+    u = 0.05 * np.arange(6001)
+    ground, _ = opened(road(here / "washboard.crg", np.c_[(0.01 * np.sin(2 * np.pi * u / 0.4),) * 3], 0.05, heading))
+    line = np.arange(100, 200, 0.01) * np.exp(1j * heading)
+    # Eight nodes to a wave, interpolated and then smoothed by the spline.
+    assert ground.height(line.real, line.imag).std() * np.sqrt(2) == pytest.approx(0.0088, abs=3e-4)
+    beside, beyond = line + 8j * np.exp(1j * heading), line + 210 * np.exp(1j * heading)
+    assert [ground.covers(at.real, at.imag).mean() for at in (line, beside, beyond)] == [1, 0, 0]
+
+
+def test_a_roads_gaps_are_filled_or_named(here, refused):
+    rows = np.full((21, 4), 0.3)
+    rows[10, 1] = np.nan
+    ground, _ = opened(road(here / "gap.crg", rows[:, 1:], heading=0))
+    assert ground.height(np.arange(20), -1) == pytest.approx(0.3)
+    rows[10, 0] = np.nan
+    assert "a heading that is missing" in refused("simulate --terrain", road(here / "lost.crg", rows))
+
+
+def test_only_measured_or_textured_ground_has_an_edge(here):
+    (here / "road.csv").write_text("distance,height\n0,0\n10,0.1")
+    assert opened("road.csv")[0].covers([-1, 5, 11], 99).tolist() == [False, True, False]
+    assert opened("course")[0].extent and not opened("gravel")[0].extent and not opened("hills")[0].extent
+    assert not opened(terrain_file(here, 'grid.x = [0, 9]\nfeature = [{kind = "kerb", x = 3}]'))[0].extent
 
 
 def test_a_png_height_map(here, refused):
@@ -156,6 +252,11 @@ def test_features_have_their_shapes(tmp_path, feature, heights):
         ),
         ("a.toml", '[grid]\nx = [0, 5]\n[[feature]]\nkind = "log"\nx = 9', "is outside the grid"),
         ("a.toml", "[grid]\nx = [0, 1e5]\ny = [0, 1e5]", "more than the limit of 25,000,000"),
+        ("a.toml", 'feature = [{kind = "log"}]', "feature.0 needs an x"),
+        ("a.toml", 'feature = [{kind = "log", at = 5}]', "there is no path that long"),
+        ("a.toml", 'feature = [{kind = "log", x = "5 kg"}]', "the unit kg cannot be converted to m"),
+        ("a.toml", 'feature = [{kind = "kerb", x = 0, length = 9e3, width = 9e3}]', "more than the limit"),
+        ("a.toml", "tread = {}", "a tread needs a path"),
         ("a.toml", '[grid]\nfile = "no.tif"', "no.tif: no such file"),
         ("a.asc", "ncols 90000\nnrows 90000\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 2 3", "a.asc"),
         (
@@ -165,7 +266,7 @@ def test_features_have_their_shapes(tmp_path, feature, heights):
         ),
         ("a.tif", "not a picture", "a.tif cannot be read as a height map"),
         ("a.crg", "not a road", "a.crg cannot be read as an OpenCRG road"),
-        ("a.grid", "not a grid", "a.grid is not a singletrack table"),
+        ("a.grid", "not a grid", "not a singletrack table"),
         ("a.xyz", "", "a terrain file ends in"),
     ],
 )

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import find_objects, gaussian_filter1d, label, median_filter
+from scipy.ndimage import gaussian_filter1d, median_filter
 
 from singletrack.harness.scenario.paths.line import FASTEST, check_length, distances_along
 from singletrack.model.analysis.linear import Array
@@ -51,10 +51,11 @@ def _spikes(points: Array, time: Array | None) -> NDArray[np.bool_]:
     along = distances_along(points)
     usual_gap = median_filter(np.diff(along, append=along[-1]), 15, mode="mirror")
     away = np.hypot(*(points - median_filter(points, (7, 1), mode="mirror")).T)
-    for (run,) in find_objects(label(away > np.maximum(_SMALLEST_SPIKE, 5 * usual_gap))[0]):
-        before, after = max(run.start - 1, 0), min(run.stop, len(points) - 1)
+    far = away > np.maximum(_SMALLEST_SPIKE, 5 * usual_gap)
+    for start, stop in np.flatnonzero(np.diff(far, prepend=False, append=False)).reshape(-1, 2):
+        run, before, after = slice(start, stop), max(start - 1, 0), min(stop, len(points) - 1)
         leap = along[after] - along[before]
-        if run.start and run.stop < len(points):
+        if start and stop < len(points):
             spikes[run] = leap > 3 * math.dist(points[before], points[after])
         else:
             spikes[run] = leap > (_LONGEST_FIRST_LEG if time is None else FASTEST * (time[after] - time[before]))

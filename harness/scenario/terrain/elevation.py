@@ -27,7 +27,7 @@ def smooth_profile(
     multipliers, whose pull is made to act over ever longer stretches until they are.
     """
     count, spacing = len(points), math.dist(points[0], points[1])
-    grade: Any = sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(count - 1, count), format="csr") / spacing
+    grade: Any = sparse.diags_array([-1 / spacing, 1 / spacing], offsets=[0, 1], shape=(count - 1, count), format="csr")
     bend = (grade[1:] - grade[:-1]) / spacing
     cost = sparse.eye_array(count) + smoothing**4 * bend.T @ bend
     if reach:

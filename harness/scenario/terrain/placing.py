@@ -40,7 +40,8 @@ def placed(route: Route, site: Site | None, covers: Callable[[Array, Array], Any
         speed, points = route.speed, route.points
         # Either the ride's own coordinates or the survey's: whichever puts more of it on the ground.
         surveyed = site.from_survey(points)
-        if covers is None or covers(*surveyed.T).sum() > covers(*points.T).sum():
+        gain = 1 if covers is None else int(covers(*surveyed.T).sum()) - int(covers(*points.T).sum())
+        if gain > 0 or (gain == 0 and site.survey is not None):  # degrees, as small numbers, may fit both ways
             points = surveyed
     if own_site and (route.in_degrees or np.abs(points[0]).max() > FAR_ORIGIN):
         site, points = site.moved_to(*points[0]), points - points[0]
