@@ -28,7 +28,7 @@ def springs_for_sags(rig: Rig, parameters: Mapping[str, Value], sags: Mapping[st
     The load on a spring barely depends on its strength, so its shortening is nearly inversely proportional to that.
     Broyden's method starts from there, on the logarithms.
     """
-    names = [f"{unit}.stiffness" for unit in sags]
+    names = [f"{unit}.{'pressure' if parameters[f'{unit}.air'] else 'stiffness'}" for unit in sags]
     # A spring that is still on its top-out stop has shortened by a little less than its preload.
     slack = np.array([float(parameters[f"{unit}.preload"]) + 1e-3 for unit in sags])
     wanted = np.array([sag * float(parameters[STROKES[unit].longest]) for unit, sag in sags.items()])

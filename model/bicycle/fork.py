@@ -3,17 +3,14 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from singletrack.model.bicycle.dyno import measured_damper
 from singletrack.model.bicycle.geometry import STEER_AXIS
 from singletrack.model.bicycle.rigid_body import Reaction, RigidBody
 from singletrack.model.mechanics.multibody import Body, slide
-from singletrack.model.mechanics.springs import Strut
+from singletrack.model.mechanics.strut import Strut
 from singletrack.model.symbolic.algebra import Expression, Scalar
 from singletrack.model.symbolic.procedure import choose
-from singletrack.model.symbolic.records import (
-    Freedom,
-    Output,
-    Parameter,
-)
+from singletrack.model.symbolic.records import Freedom, Output, Parameter
 
 if TYPE_CHECKING:
     from singletrack.model.bicycle.bicycle import Bicycle
@@ -23,12 +20,10 @@ if TYPE_CHECKING:
 class Fork(RigidBody):
     strut = Strut(
         "fork", stiffness=9500, preload=0.005, compression_damping=350, rebound_damping=600, knee_speed=0.3,
-        stop_stiffness=5e5,
+        stop_stiffness=5e5, bumper_force=2e3, air={"transfer_stroke": 0.003},
     )  # fmt: skip
     max_travel = Parameter(0.15, "m", (0.005, 0.4), "Travel between the end stops")
-    plunge = Freedom(
-        "m", "Shortening of the fork", settles=0.05, name="fork_travel",
-    )  # fmt: skip
+    plunge = Freedom("m", "Shortening of the fork", settles=0.05, name="fork_travel")
 
     travel = Output("m", "Shortening from the design pose", group="motion")
     rate = Output("m/s", "Rate of the travel", group="motion")
@@ -39,6 +34,10 @@ class Fork(RigidBody):
         what = "the sliding part of the fork"
         super().__init__("fork", what, mass=1.4, com=(1.11, 0.54), Ixx=0.025, Iyy=0.024, Izz=0.008, Ixz=0.007)
 
+    def prepare(self, bicycle: "Bicycle") -> None:
+        super().prepare(bicycle)
+        self.strut.prepare(self.max_travel)
+
     def initial(self, bicycle: "Bicycle") -> Mapping[Expression, Scalar]:
         return {self.plunge.position: choose(self.strut.locked, 0, self.max_travel / 5)}
 
@@ -47,7 +46,9 @@ class Fork(RigidBody):
         return bicycle.attach(self, parent, joint)
 
     def act(self, bicycle: "Bicycle") -> None:
-        self._resistance = self.strut.resistance(*self.plunge, self.max_travel)
+        self._resistance = self.strut.resistance(*self.plunge, self.max_travel).plus(
+            measured_damper(bicycle, "fork", self.plunge.rate)
+        )
         mobility = bicycle.suspension_mobility(self.mass + bicycle.parts.front_wheel.mass)
         bicycle.resist(self.body, self._resistance, mobility=choose(self.strut.locked, 0, mobility))
 

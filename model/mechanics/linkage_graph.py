@@ -25,10 +25,10 @@ class Graph:
     """A point on several links is a pivot. Links are numbered as they are listed, and the first is the frame."""
 
     links: tuple[Link, ...]
-    shock: tuple[str, str]
-    carrier: int
+    shock: tuple[str, str] = ("", "")
+    carrier: int = 1
     """The link that carries the axle, and the mass of all."""
-    brake: int
+    brake: int = 1
     sliders: tuple[Slider, ...] = ()
     idler: str | None = None
 
@@ -45,7 +45,25 @@ class Graph:
     def guide(self, slider: Slider) -> int:
         return self.owners(slider.start, slider.end)[0]
 
+    def joints(self) -> list[tuple[str, int]]:
+        """Each pivot and slider, with each link that meets in it."""
+        pinned = [(pivot, link) for pivot in self.pivots() for link in self.owners(pivot)]
+        sliding = [(s.point, link) for s in self.sliders for link in (self.owners(s.point)[0], self.guide(s))]
+        return list(dict.fromkeys([*pinned, *sliding]))
+
     def freedoms(self) -> int:
         """By Grübler's count."""
         pins = sum(len(self.owners(pivot)) - 1 for pivot in self.pivots())
         return 3 * (len(self.links) - 1) - 2 * pins - len(self.sliders)
+
+    def walk(self) -> list[tuple[int, str]]:
+        """The links that pivots join to the frame or to the axle, each with a point of it that is reached before it."""
+        reached, steps = list(self.links[0].points), list[tuple[int, str]]()
+        for start in ([], [AXLE]):
+            reached += start
+            for point in reached:
+                for link in self.owners(point):
+                    if link and link not in dict(steps):
+                        steps.append((link, point))
+                        reached += self.links[link].points
+        return steps

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tomli_w
-from support import published, ride
+from support import published, ride, within
 
 from singletrack.harness import SingletrackError, linkage, stability
 from singletrack.harness.scenario.bikes import read_bike
@@ -116,9 +116,21 @@ def test_a_smaller_rear_wheel_tilts_the_bike(written):
             assert new == pytest.approx(old * np.exp(1j * tilt))
 
 
-def test_the_person_weighs_what_was_said():
-    measured, ours = parameters("city"), parameters("city", person={"height": 1.83, "mass": 72})
+def test_the_person_weighs_what_was_said_and_is_near_a_measured_one():
+    """Against Jason on the Browser, from BicycleParameters."""
+    measured, ours = (
+        parameters("city"),
+        parameters("city", person={"height": 1.83, "mass": 72}, chart={"seat_angle": "68.5 deg"}),
+    )
     assert total_mass(ours) == pytest.approx(total_mass(measured))
+
+    def whole(p):
+        masses, centres = zip(*((p[f"{b}.mass"], place(p, f"{b}.com")) for b in ("frame", "torso")), strict=True)
+        centre = np.average(centres, weights=masses)
+        return centre, p["frame.Iyy"] + p["torso.Iyy"] + np.dot(masses, np.abs(centres - centre) ** 2)
+
+    within(whole(ours)[0] - whole(measured)[0], 0.12, "centre of mass of frame and rider, m")
+    within(whole(ours)[1] / whole(measured)[1] - 1, 0.2, "their pitch inertia, relative")
     assert total_mass(parameters("road")) == pytest.approx(80)
 
 
@@ -129,6 +141,31 @@ def test_sizes_and_teeth():
     assert (p["drivetrain.chainring_radius"], p["drivetrain.sprocket_radius"], p["shock.max_stroke"]) == pytest.approx(
         (0.06468, 0.03234, 0.0508), abs=1e-5
     )
+
+
+def test_named_tyres_and_pressures():
+    plain, shod = parameters("benchmark"), parameters("benchmark", tyre="City")
+    assert (shod["ideal_rolling"], shod["posture"], shod["rear_wheel.radius"]) == (False, 0, plain["rear_wheel.radius"])
+    for bike, usual in (("city", 106e3 / 4), ("trail", 75e3 / 1.7)):
+        p = read_bike(bike).with_values({"tyre_pressure": "5 bar"}).with_values({"rear_wheel.pressure": "3 bar"})
+        assert (p["front_wheel.radial_stiffness"], p["rear_wheel.radial_stiffness"]) == pytest.approx(
+            (5 * usual, 3 * usual)
+        )
+    with pytest.raises(SingletrackError, match="did you mean mountain"):
+        parameters("trail", tyre="montain")
+
+
+@pytest.mark.parametrize(("bike", "own_mass"), [("trail", 14.6), ("road", 8.0), ("city", 18.21)])
+def test_riderless(bike, own_mass):
+    assert total_mass(parameters(bike, riderless=True)) == pytest.approx(own_mass)
+    assert parameters(bike, riderless=False) == parameters(bike)
+
+
+@pytest.mark.parametrize("bike", ["enduro", "road", "emtb"])
+def test_a_stored_bike_is_the_same_bike(written, bike):
+    original = read_bike(bike).with_values({"fork.pressure": "70 psi"})
+    stored = read_bike(written(tomli_w.dumps(original.stored())))
+    assert (stored.parameters, stored.outline) == (original.parameters, original.outline)
 
 
 def test_a_sag_is_solved_for_the_file_and_then_kept():

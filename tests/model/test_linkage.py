@@ -1,4 +1,4 @@
-"""Rear linkages, the chain, and springs and dampers."""
+"""Single pivots and four-bars, and the chain."""
 
 import numpy as np
 import pytest
@@ -37,7 +37,7 @@ def test_real_linkages(tmp_path, name):
 
     within([at("stroke") * 1e3 - stroke, at("axle_x") * 1e3 - axle_x], 0.01, f"{name}, mm")
     within(at("leverage") - leverage, 0.001, f"{name}, leverage")
-    r = ride(1, {"initial.height": 0.9}, step=0.002, bike=bike)
+    r = ride(1, {"initial.height": 0.9, "posture": "rigid"}, step=0.002, bike=bike)
     riding = r["rear_wheel.travel"] * 1e3
     inside = (riding >= 0) & (riding <= travel[-1])
     assert np.ptp(riding[inside]) > 0.9 * travel[-1]
@@ -68,6 +68,7 @@ def test_a_split_pivot_moves_as_a_single_pivot_and_brakes_as_a_four_bar(tmp_path
     points = {role: place for role, place in points_of("VitusSommet").items() if role != "B"}
     links = {"rocker": ["C", "D", "S"], "stay": ["axle", "C"], "frame": ["D", "A", "F"], "lower": ["A", "axle"]}
     floating, fixed = (linkage(bike=bike_file(tmp_path, points, links, brake=link)) for link in ("stay", "lower"))
+    assert np.array_equal(linkage(bike=bike_file(tmp_path, points, links))["anti_rise"], floating["anti_rise"])
     arm = np.subtract(points["axle"], points["A"])
     assert np.hypot(arm[0] + fixed["axle_x"], arm[1] + fixed["travel"]) == pytest.approx(np.hypot(*arm), abs=1e-10)
     assert np.array_equal(floating["anti_squat"], fixed["anti_squat"])
@@ -121,7 +122,7 @@ def test_impossible_linkages_are_refused(tmp_path, points, links, message):
 
 
 def test_anti_squat_predicts_the_shock_under_acceleration():
-    plain = both_wheels(rolling_resistance=0) | {"aero.drag": 0, "initial.speed": 3}
+    plain = both_wheels(rolling_resistance=0) | {"posture": "rigid", "aero.drag": 0, "initial.speed": 3}
 
     def squat(percent):
         height = brentq(
@@ -141,32 +142,33 @@ def test_the_freewheel_does_not_drive_backwards_and_the_cranks_turn_with_the_gea
     assert r["crank_angle"] * 0.0647 == pytest.approx(r["state.rear_wheel.angle"] * 0.0364)
 
 
-def test_air_springs_and_two_slope_dampers():
-    r = ride(1, {"initial.height": 0.4, "fork.high_speed_rebound": 0.3}, step=0.002, bike="enduro")
-    p = r.parameters
-    for unit, stroke, longest in (("fork", r["fork.travel"], 0.16), ("shock", r["shock.stroke"], 0.06)):
-        rate, knee = r[f"{unit}.rate"], p[f"{unit}.knee_speed"]
-        spring = p[f"{unit}.stiffness"] * (
-            p[f"{unit}.preload"] + stroke / (1 - p[f"{unit}.progression"] * stroke / longest)
-        )
-        up, down = (
-            p[f"{unit}.{way}_damping"] * np.array([knee, knee + 9 * p[f"{unit}.high_speed_{way}"]])
-            for way in ("compression", "rebound")
-        )
-        damper = np.interp(rate, [-knee - 9, -knee, 0, knee, knee + 9], [*-down[::-1], 0, *up])
-        inside = (stroke > 0) & (stroke < longest)
-        assert rate[inside].min() < -knee and rate[inside].max() > knee
-        assert r[f"{unit}.force"][inside] == pytest.approx((spring + damper)[inside])
-
-
-def test_a_bike_can_ask_for_its_sag():
-    r = ride(0, {"initial.speed": 0, "torso.mass": 70, "fork.sag": 0.22}, bike="enduro")
-    assert (r["fork.travel"][0] / 0.16, r["shock.stroke"][0] / 0.06) == pytest.approx((0.22, 0.28))
-    assert ride(0, {"shock.stiffness": 123456}, bike="enduro").parameters["shock.stiffness"] == 123456
-
-
 def test_wheel_rate_is_the_slope_of_wheel_force():
     curves = linkage(bike="enduro")
     assert curves["wheel_rate"] == pytest.approx(
         CubicSpline(curves["travel"], curves["wheel_force"])(curves["travel"], 1), rel=1e-3
     )
+
+
+def test_kickback_is_the_chain_that_the_swingarm_takes_up():
+    """Against the length of the chain, from a mark on the chainring to one on a sprocket that rolls with its wheel."""
+    curves = linkage(values={"fork.locked": True, "drivetrain.sprocket_radius": 0.06})
+    p, radius = curves.bike.parameters, 0.37
+    axle = curves["axle_x"] + 1j * (radius + curves["travel"])
+    ring, sprocket, span = p["drivetrain.chainring_radius"], 0.06, 0.44 + 0.34j - axle
+    run = np.sqrt(np.abs(span) ** 2 - (ring - sprocket) ** 2)
+    chain = run - (ring - sprocket) * -(np.angle(span) + np.arcsin((ring - sprocket) / np.abs(span)))
+    ground = np.exp(1j * np.angle(1.2 + 0.37j - axle))
+    rolled = np.append(0, np.cumsum((np.diff(axle) / ((ground[1:] + ground[:-1]) / 2)).real)) / radius
+    within(curves["pedal_kickback"] - (chain - chain[0] - sprocket * rolled) / ring, 1e-5, "kickback, rad")
+    assert curves["pedal_kickback"][-1] > 0.2 and curves["chain_growth"] == pytest.approx(run - run[0])
+
+
+def test_the_instant_centre_is_where_the_links_point():
+    curves = linkage(bike="enduro")
+    at = curves.geometry.places(curves.poses)
+    centre = curves["instant_centre_x"] + 1j * curves["instant_centre_z"] + (0.44 + 0.34j)
+    for fixed, moving in (("main", "lower_joint"), ("rocker_pivot", "upper_joint")):
+        within(
+            np.sin(np.angle((centre - at[fixed]) / (at[moving] - at[fixed]))), 1e-4, "instant centre off a link, rad"
+        )
+    assert curves["progression"][-1] == pytest.approx(100 * (1 - curves["leverage"][-1] / curves["leverage"][0]))

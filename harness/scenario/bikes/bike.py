@@ -9,14 +9,19 @@ from typing import Any
 
 from singletrack.fmu.packaging import native
 from singletrack.harness.files.names import checked, flattened
-from singletrack.harness.scenario.bikes import checks, sag, sizes
-from singletrack.harness.scenario.bikes.rear import Rear, is_anew, is_drawn, is_of_linkage
+from singletrack.harness.scenario.bikes import checks, sag, sizes, struts, tyres
+from singletrack.harness.scenario.bikes.outline import Outline, outline_of, pictured
+from singletrack.harness.scenario.bikes.rear import Rear, is_anew, is_drawn, is_of_linkage, with_drawing
 from singletrack.harness.scenario.bikes.shaping import Shape, is_placed, reshapes, sized
-from singletrack.harness.scenario.bikes.terms import TERMS, layered
+from singletrack.harness.scenario.bikes.terms import FOR_EXACT_WORK, TERMS, layered
 from singletrack.model.analysis.suspension import STROKES
+from singletrack.model.analysis.suspension_geometry import Geometry, geometry_of
 from singletrack.model.bicycle.configuration import Configuration
+from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
+
+SEATED = 1
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Bike:
     former: Mapping[str, Value] | None = None
     """The parameters as they were before the first term that reshapes the bike."""
     seated: bool = False
+    """Whether a person is posed sitting. Making the rider rigid does not change that."""
     parts: tuple[Path, ...] = ()
     """The files of those in the configuration."""
     recording: tuple[Any, Path] | None = None
@@ -48,11 +54,8 @@ class Bike:
         if not (flat := _with_sizes_named(flattened(values))):
             return self
         drawn = {name: flat.pop(name) for name in list(flat) if is_drawn(name)}
-        bike = replace(self, rear=self.rear.redrawn(drawn, place)) if drawn else self
-        bike = bike.naming(flat)
-        layer = checked(flat, bike.settings, place)
-        if file := layer.get("terrain.file"):
-            layer["terrain.file"] = str((folder / str(file)).absolute())
+        bike = (self._redrawn(drawn, place) if drawn else self).naming(flat)
+        layer = bike._completed(checked(flat, bike.settings, place), place, folder)
         if drawn:
             layer = bike.rear.agreed_with(layer, drawn, place)
 
@@ -60,15 +63,36 @@ class Bike:
         if former is None and (rear.from_bracket or any(map(reshapes, layer))):
             given, former = {name: value for name, value in given.items() if not is_placed(name)}, self.unsprung
             rear = replace(rear, inherited=not is_anew(drawn))
-        given = layered(given, layer, place)
-        if is_anew(drawn):
-            given = {name: value for name, value in given.items() if not is_of_linkage(name)}
-        bike = replace(bike, given=given, former=former, rear=rear)
+        bike, given = bike.naming(layer), layered(given, layer, place)
+        if is_anew(drawn) or _graph(bike.configuration) != _graph(self.configuration):
+            given = {name: value for name, value in given.items() if name in bike.settings and not is_of_linkage(name)}
+        seated = layer["posture"] == SEATED if layer.get("posture") else self.seated
+        bike = replace(bike, given=given, former=former, rear=rear, seated=seated)
         try:
             checks.check_layer(layer, self.unsprung, bike.unsprung, reshaped=former is not None)
         except SingletrackError as error:
             raise SingletrackError(f"{place}: {error}") from None
         return bike
+
+    def _completed(self, layer: dict[str, Value], place: str, folder: Path) -> dict[str, Value]:
+        """With what it implies, and with its files found or read."""
+        if file := layer.get("terrain.file"):
+            layer["terrain.file"] = str((folder / str(file)).absolute())
+        if not (layer.get("riderless") or self.given.get("riderless")):
+            layer.pop("riderless", None)
+        implied: dict[str, Value] = dict(FOR_EXACT_WORK) if layer.get("ideal_rolling") else {}
+        for unit in STROKES:
+            if f"{unit}.dyno" in layer:
+                from singletrack.harness.scenario.bikes.dyno import dyno_parameters
+
+                implied |= dyno_parameters(folder / str(layer[f"{unit}.dyno"]), unit)
+        if any(name.endswith(("tyre", "pressure")) for name in layer):
+            implied |= tyres.implied(layer, _defaults(self.configuration) | dict(self.given), place)
+        return implied | struts.implied(layer, place) | layer
+
+    def _redrawn(self, drawn: Mapping[str, Any], place: str) -> "Bike":
+        rear = self.rear.redrawn(drawn, place)
+        return replace(self, rear=rear, configuration=_with_graph(self.configuration, rear.graph(place)))
 
     def sprung(self) -> "Bike":
         """With its sags turned into springs, which later layers then keep."""
@@ -91,10 +115,26 @@ class Bike:
             else Shape(_defaults(self.configuration) | dict(self.former), self.given, self.seated)
         )
 
+    @cached_property
+    def linkage(self) -> Geometry:
+        return geometry_of(self.unsprung, _graph(self.configuration))
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline_of(self.unsprung | self._picture)
+
+    @property
+    def _picture(self) -> dict[str, Value]:
+        if self.shape:
+            return pictured(self.shape)
+        return {name: value for name, value in self.given.items() if name.startswith("picture.")}
+
     def stored(self) -> dict[str, Any]:
         """The table of a bike file that gives this very bike."""
         words = {name: self.settings[name].choices for name in self.parameters}
-        return {name: words[name][int(value)] if words[name] else value for name, value in self.parameters.items()}
+        table = {name: words[name][int(value)] if words[name] else value for name, value in self.parameters.items()}
+        table |= {f"{wheel}.pressure": tyres.pressure_of(self.given, wheel) for wheel in WHEELS}
+        return (with_drawing(table, self.linkage) if _graph(self.configuration) else table) | self._picture
 
     def explained(self, error: SingletrackError) -> SingletrackError:
         """A refusal of the FMU's, with the links called as the user calls them."""
@@ -108,7 +148,9 @@ class Bike:
         own = sized(self.given) | {name: value for name, value in self.given.items() if name not in TERMS}
         values = dict(_defaults(self.configuration))
         if self.shape:
-            values |= {name: self.shape.former[name] for name in values if is_placed(name)} | self.shape.parameters()
+            values |= {name: self.shape.former[name] for name in values if is_placed(name)}
+            values |= {name: value for name, value in self.shape.parameters().items() if name in values}
+        values |= struts.air_volumes(values | own)
         return values | self.rear.parameters(self.shape, values | own | dict(self.given)) | own
 
     @cached_property
@@ -122,7 +164,9 @@ class Bike:
 
 @cache
 def _settings(configuration: Configuration) -> dict[str, Variable]:
-    variables = (*native.bicycle(configuration).interface.variables, *(term.variable for term in TERMS.values()))
+    variables = native.bicycle(configuration).interface.variables
+    has_idler = _graph(configuration) and _graph(configuration).idler
+    variables = [*variables, *(term.variable for name, term in TERMS.items() if has_idler or "idler" not in name)]
     return {variable.name: variable for variable in variables if variable.settable}
 
 
@@ -138,3 +182,11 @@ def _with_sizes_named(values: Mapping[str, Any]) -> dict[str, Any]:
         re.sub(r"(?i)(?<=_wheel\.)radius$", "size", name) if sizes.is_size(value) else name: value
         for name, value in values.items()
     }
+
+
+def _graph(configuration: Any) -> Any:
+    return getattr(configuration, "linkage", None)
+
+
+def _with_graph(configuration: Any, graph: Any) -> Any:
+    return configuration if graph == _graph(configuration) else replace(configuration, linkage=graph)

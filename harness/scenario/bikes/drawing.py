@@ -129,6 +129,8 @@ def _check(graph: Graph) -> None:
             f"has both eyes of the shock on {graph.links[shared[0]].name}, so at zero travel the shock cannot move"
         )
     for number, link in enumerate(graph.links):
+        if number and number not in dict(graph.walk()):
+            raise ValueError(f"has no pivots that lead from {link.name} to the frame or the axle")
         for other in graph.links[:number]:
             if len(set(link.points) & set(other.points)) > 1:
                 raise ValueError(f"is not one mechanism at zero travel: {link.name} is joined to {other.name} twice")

@@ -9,9 +9,14 @@ from singletrack.harness.files.text_files import read_text, read_toml
 from singletrack.harness.scenario.bikes import measured
 from singletrack.harness.scenario.bikes.bike import Bike
 from singletrack.harness.scenario.bikes.shaping import legs_in_frame
+from singletrack.harness.scenario.bikes.terms import FOR_EXACT_WORK
 from singletrack.harness.scenario.settings import preset_or_file, presets
 from singletrack.model.bicycle.configuration import Configuration, PartFile
+from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.errors import SingletrackError
+
+FIRST_RELEASE = FOR_EXACT_WORK | {f"{wheel}.rim_stiffness": 0.0 for wheel in WHEELS}
+"""What makes today's bicycle the one that recordings of format 1 rode."""
 
 
 def read_bike(
@@ -44,6 +49,8 @@ def _with_file(bike: Bike, path: Path) -> Bike:
         bike = _with_file(bike, known[base])
     if "recording" in special:
         bike = replace(bike, recording=(special["recording"], path))
+        if isinstance(special["recording"], dict) and special["recording"].get("format") == 1:
+            bike = bike.with_values(FIRST_RELEASE)
     return bike.with_values(table, str(path), path.parent)
 
 

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from singletrack.harness.files.names import flattened
 from singletrack.harness.scenario.bikes.checks import check_shock
 from singletrack.harness.scenario.bikes.four_bar import Loop, loop_of
+from singletrack.harness.scenario.bikes.lumps import coordinates
 from singletrack.harness.scenario.bikes.shaping import REAR_POINTS, Shape
+from singletrack.model.analysis.suspension_geometry import Geometry
 from singletrack.model.errors import SingletrackError
-from singletrack.model.mechanics.linkage_graph import AXLE
+from singletrack.model.mechanics.linkage_graph import AXLE, Graph
 from singletrack.model.symbolic.variables import Value, Variable
 
 if TYPE_CHECKING:
@@ -48,6 +51,18 @@ class Rear:
     @property
     def loop(self) -> Loop | None:
         return loop_of(self.drawing.graph, self.drawing.points) if self.drawing else None
+
+    def graph(self, place: str) -> Graph | None:
+        """For the configuration: none if the default FMU will do."""
+        if self.drawing is None or self.loop:
+            return None
+        graph = self.drawing.graph
+        for name in (*graph.points(), *(link.name for link in graph.links)):
+            if not re.fullmatch(r"[A-Za-z]\w{0,39}", name, re.ASCII):
+                raise SingletrackError(
+                    f"{place}: the linkage's {name!r} will name outputs, so it must be of letters, digits and _"
+                )
+        return graph
 
     def settings(self) -> list[Variable]:
         return self.drawing.settings() if self.drawing else []
@@ -92,7 +107,10 @@ class Rear:
                 values["shock.size"], abs(points[self.drawing.graph.shock[0]] - points[self.drawing.graph.shock[1]])
             )
         if (loop := self.loop) is None:
-            raise SingletrackError("the linkage is neither a single pivot nor a four-bar")
+            placed = (
+                coordinates(f"linkage.{name}", points[name]) for name in self.drawing.graph.points() if name != AXLE
+            )
+            return {name: value for pair in placed for name, value in pair.items()}
         return loop.parameters(self.drawing.graph, points)
 
     @staticmethod
@@ -115,6 +133,20 @@ class Rear:
         if self.inherited:
             points = {name: shape.with_the_rear(point) for name, point in points.items()}
         return _above_ground(points | {AXLE: shape.skeleton.rear_hub})
+
+
+def with_drawing(table: Mapping[str, Any], linkage: Geometry) -> dict[str, Any]:
+    """A stored bike's table, with the parameters of its graph written as the drawing that gives them."""
+    graph = linkage.graph
+    drawing = {
+        "shock": list(graph.shock),
+        "brake": graph.links[graph.brake].name,
+        **({"idler": graph.idler} if graph.idler else {}),
+        "points": {name: [point.real, point.imag] for name, point in linkage.design.items() if name != AXLE},
+        "links": {link.name: list(link.points) for link in graph.links},
+        "sliders": {slider.point: [slider.start, slider.end] for slider in graph.sliders},
+    }
+    return {name: value for name, value in table.items() if not is_of_linkage(name)} | flattened({"linkage": drawing})
 
 
 def _above_ground(points: dict[str, complex]) -> dict[str, complex]:

@@ -3,7 +3,8 @@
 import functools
 from collections.abc import Mapping
 
-from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.fmu.packaging import native
+from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.model.analysis.linear import level_riding
 from singletrack.model.analysis.suspension import springs_for_sags
 from singletrack.model.bicycle.configuration import Configuration
@@ -21,6 +22,6 @@ def springs(
 def _springs(
     configuration: Configuration, level: tuple[tuple[str, Value], ...], sags: tuple[tuple[str, float], ...]
 ) -> dict[str, float]:
-    with FmuUnit("bicycle") as rig:
+    with FmuComponent(native.bicycle(configuration)) as rig:
         rig.initialise(dict(level) | {"initial.speed": 0.0} | {f"{unit}.locked": False for unit, _ in sags})
         return springs_for_sags(rig, dict(level), dict(sags))

@@ -21,25 +21,28 @@ REAR_POINTS = (
     "linkage.lower_joint", "linkage.upper_joint", "linkage.rocker_pivot",
 )  # fmt: skip
 _PARTS = ("handlebar", "fork", "swingarm")
-_MASSES_AND_POSE = ("person.", "chart.mass", "chart.motor_mass", "chart.seat_angle", "chart.drop_bar")
+_BODIES = ("frame", "torso", *_PARTS, *WHEELS)
+_MASSES_AND_POSE = ("person.", "riderless", "chart.mass", "chart.motor_mass", "chart.seat_angle", "chart.drop_bar")
 USUAL_HEIGHT = 1.78
 LEGS = 35.0
 """How much of a frame of over `HEAVIEST_FRAME` is taken to be the rider's pelvis and legs: as much as in `trail`."""
 HEAVIEST_FRAME = 25.0
 LIGHTEST_FRAME = 1.0
+LARGEST_PELVIS = 0.9
 WHEELBASE_SLACK = 0.015
 """A chart's entries are rounded, and half a degree of head angle is 6 mm of wheelbase."""
 
 
 def reshapes(name: str) -> bool:
-    return name.startswith(("chart.", "person.")) or name.endswith("wheel.size")
+    return name.startswith(("chart.", "person.", "riderless")) or name.endswith("wheel.size")
 
 
 def is_placed(name: str) -> bool:
     """Whether reshaping may change this parameter."""
     part, _, key = name.partition(".")
-    inertial = part in ("frame", "torso", *_PARTS, *WHEELS) and (key == "mass" or key.startswith("I"))
-    return inertial or part == "geometry" or (key.endswith(("_x", "_z")) and part not in ("terrain", "offset"))
+    inertial = part in _BODIES and (key == "mass" or key.startswith("I"))
+    is_point = key.endswith(("_x", "_z")) and part in (*_BODIES, "shock", "linkage", "drivetrain")
+    return inertial or is_point or part in ("geometry", "pelvis")
 
 
 def legs_in_frame(parameters: Mapping[str, Any]) -> float:
@@ -55,7 +58,12 @@ def sized(given: Mapping[str, Any]) -> dict[str, float]:
     for wheel in WHEELS:
         if f"{wheel}.size" in given:
             radius, width = sizes.wheel_size(given[f"{wheel}.size"], f"{wheel}.size")
-            section = {"radius": radius, "crown_depth": 0.48 * width, "crown_half_width": 0.43 * width}
+            section = {
+                "radius": radius,
+                "crown_depth": 0.48 * width,
+                "crown_half_width": 0.43 * width,
+                "rim_clearance": 0.68 * width,
+            }
             values |= {f"{wheel}.{name}": value for name, value in section.items()}
     for name, teeth in given.items():
         if name.endswith("_teeth"):
@@ -83,7 +91,7 @@ class Shape:
 
     @cached_property
     def former_skeleton(self) -> Skeleton:
-        return skeleton_of(self.former)
+        return skeleton_of(self.former, self.given.get("picture.steerer"))
 
     @cached_property
     def chart(self) -> Chart:
@@ -107,7 +115,8 @@ class Shape:
 
     @cached_property
     def cockpit(self) -> masses.Cockpit:
-        return masses.cockpit(self.skeleton, self.given, self.given.get("person.height", USUAL_HEIGHT))
+        terms = {"chart.drop_bar": self.given.get("picture.drop_bar"), **self.given}
+        return masses.cockpit(self.skeleton, terms, self.given.get("person.height", USUAL_HEIGHT))
 
     def with_the_rear(self, point: complex) -> complex:
         """Where a point of the former rear suspension goes: it is turned and scaled to fit the new chainstay."""
@@ -123,10 +132,11 @@ class Shape:
             values |= lump._replace(mass=self._known[f"{body}.mass"]).parameters(body)
         others = sum(values.get(f"{body}.mass", self._known[f"{body}.mass"]) for body in (*_PARTS, *WHEELS))
         anew = self.whole or any(name.startswith(_MASSES_AND_POSE) for name in self.given)
-        frame, torso, hinge = self._estimated_frame_and_rider(others) if anew else self._moved_frame_and_rider()
+        frame, torso, pelvis, hinge = self._estimated_frame_and_rider(others) if anew else self._moved_frame_and_rider()
         for body, lump in (("frame", frame), ("torso", torso)):
             values |= lump._replace(mass=self.given.get(f"{body}.mass", lump.mass)).parameters(body)
-        return values | coordinates("torso.pivot", hinge)
+        values["pelvis.share"] = min(pelvis.mass / frame.mass, LARGEST_PELVIS)
+        return values | coordinates("pelvis.com", pelvis.centre) | coordinates("torso.pivot", hinge)
 
     def _wheels(self) -> dict[str, float]:
         values: dict[str, float] = {}
@@ -157,11 +167,13 @@ class Shape:
         old, new = ((2 * s.bracket + s.head_top) / 3 for s in (self.former_skeleton, self.skeleton))
         return lump.turned(self.skeleton.turn, old, new)
 
-    def _moved_frame_and_rider(self) -> tuple[Lump, Lump, complex]:
+    def _moved_frame_and_rider(self) -> tuple[Lump, Lump, Lump, complex]:
         frame, torso = (self._with_the_frame(lump_of(self.former, body)) for body in ("frame", "torso"))
-        return frame, torso, self._with_the_frame(Lump(0, point_of(self.former, "torso.pivot"))).centre
+        pelvis = Lump(frame.mass * self.former["pelvis.share"], point_of(self.former, "pelvis.com"))
+        hinge = self._with_the_frame(Lump(0, point_of(self.former, "torso.pivot"))).centre
+        return frame, torso, self._with_the_frame(pelvis), hinge
 
-    def _estimated_frame_and_rider(self, other_masses: float) -> tuple[Lump, Lump, complex]:
+    def _estimated_frame_and_rider(self, other_masses: float) -> tuple[Lump, Lump, Lump, complex]:
         legs, motor = legs_in_frame(self.former), self.given.get("chart.motor_mass", 0.0)
         own = self.former["frame.mass"] - legs + motor
         if "chart.mass" in self.given:
@@ -177,9 +189,9 @@ class Shape:
             frame = self._with_the_frame(lump_of(self.former, "frame"))._replace(mass=own)
         rider = person.posed(
             self.given.get("person.height", USUAL_HEIGHT),
-            self.given.get("person.mass", self.former["torso.mass"] + legs),
+            0.0 if self.given.get("riderless") else self.given.get("person.mass", self.former["torso.mass"] + legs),
             self.skeleton.bracket,
             self.cockpit.grip,
             self.cockpit.saddle if self.seated else None,
         )
-        return joined([frame, rider.pelvis, rider.shanks]), rider.torso, rider.hip + 0.04j
+        return joined([frame, rider.pelvis, rider.shanks]), rider.torso, rider.pelvis, rider.hip + 0.04j

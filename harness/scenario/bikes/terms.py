@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from singletrack.harness.scenario.bikes.lumps import INERTIAL
 from singletrack.model.bicycle.layout import WHEELS
+from singletrack.model.contact.named_tyres import PRESSURES, TYRES
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable, parameter, switch
 
@@ -26,16 +27,17 @@ def _text(name: str, description: str, *stands_for: str) -> Term:
 
 
 def _teeth(gear: str) -> Term:
-    variable = parameter(f"drivetrain.{gear}_teeth", 0, "", (5, 98), f"Of the {gear}")
+    variable = parameter(f"drivetrain.{gear}_teeth", 0, "", (5, 98), f"Of the {gear.replace('_', ' ')}")
     return Term(variable, (f"drivetrain.{gear}_radius",), exclusive=True)
 
 
 _LENGTH = "geometry.wheelbase", "chart.wheelbase"
 _BRACKET = *_LENGTH, "drivetrain.bottom_bracket_x", "drivetrain.bottom_bracket_z"
-_FRAME = tuple(f"frame.{name}" for name in INERTIAL)
+_FRAME = *(f"frame.{name}" for name in INERTIAL), "pelvis.share", "pelvis.com_x", "pelvis.com_z"
 _RIDER = *_FRAME, *(f"torso.{name}" for name in (*INERTIAL, "pivot_x", "pivot_z"))
 _POSE = tuple(name for name in _RIDER if not name.endswith(".mass"))
-_WHEEL = "radius", "crown_depth", "crown_half_width", "mass", "Ixx", "Iyy"
+_SPRING = {unit: (f"{unit}.stiffness", f"{unit}.pressure") for unit in ("fork", "shock")}
+_WHEEL = "radius", "crown_depth", "crown_half_width", "rim_clearance", "mass", "Ixx", "Iyy"
 
 TERMS = {
     term.variable.name: term
@@ -58,22 +60,31 @@ TERMS = {
         _number("person.height", "m", (1.0, 2.3), "Of the rider", *_POSE),
         _number("person.mass", "kg", (0.0, 250.0), "Of the rider, with clothes and pack", *_RIDER),
         *(_text(f"{w}.size", "As 29x2.4, 700x28c or 57-622", *(f"{w}.{name}" for name in _WHEEL)) for w in WHEELS),
-        _teeth("chainring"),
-        _teeth("sprocket"),
+        _text("tyre", f"On both wheels: {', '.join(TYRES)}"),
+        _number("tyre_pressure", "Pa", PRESSURES, "Of both tyres"),
+        *(_number(f"{wheel}.pressure", "Pa", PRESSURES, "Of the tyre") for wheel in WHEELS),
+        Term(switch("riderless", False, "The bicycle alone"), _RIDER),
+        *map(_teeth, ("chainring", "sprocket", "largest_sprocket", "smallest_sprocket", "idler")),
         _text("shock.size", "Eye to eye and stroke, as 210x55", "shock.max_stroke"),
         *(
-            Term(parameter(f"{unit}.sag", 0.0, "1", (0.01, 0.9), "Share of the travel"), (f"{unit}.stiffness",), True)
-            for unit in ("fork", "shock")
+            Term(parameter(f"{unit}.sag", 0.0, "1", (0.01, 0.9), "Share of the travel"), _SPRING[unit], True)
+            for unit in _SPRING
         ),
+        *(_text(f"{unit}.dyno", "A CSV file of the damper's force against speed") for unit in _SPRING),
+        _number("picture.steerer", "m", (0.1, 3.0), "From the front hub to the top of the head tube, along its axis"),
+        *(_number(f"picture.saddle_{axis}", "m", (-5.0, 5.0), "Where the saddle is drawn") for axis in "xz"),
+        _number("picture.rider_height", "m", (1.0, 2.3), "How tall the rider is drawn"),
+        Term(switch("picture.drop_bar", False, "Draw a drop handlebar")),
+        Term(switch("picture.motor", False, "Draw a mid motor and its battery")),
     )
 }  # fmt: skip
+FOR_EXACT_WORK = {"posture": 0, "fork.bumper_force": 0.0, "shock.bumper_force": 0.0}
+"""What ideal rolling implies, since it is for the literature's bicycles: a rigid rider, and no bumpers."""
 
 
 def layered(earlier: Mapping[str, Value], layer: Mapping[str, Value], place: str) -> dict[str, Value]:
     """Both, without those of the earlier settings that the layer says anew in other terms."""
     outdated: set[str] = set()
-    if layer.get("ideal_rolling"):  # which is for the literature's bicycles, whose riders are rigid
-        layer = {"posture": 0, **layer}
     for name, term in TERMS.items():
         rival = term.exclusive and next((other for other in term.stands_for if other in layer), None)
         if rival and name in layer:
