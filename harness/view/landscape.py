@@ -1,12 +1,15 @@
 """The ground around the rider, without end: nested squares, each with half the detail of the one inside it."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyvista
 from numpy.typing import NDArray
 from scipy import ndimage, spatial
+from scipy.interpolate import make_interp_spline
 
 from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.meshes import HAZE, Layer, Surface, lit, quads
@@ -19,20 +22,48 @@ GRASS, EARTH, STONE, ICE = np.array([(128, 172, 84), (196, 160, 112), (188, 180,
 _GRAIN_SIZE = 8.0
 """The side of the pattern that gives a sense of speed, in metres."""
 _TREE_SPACING = 14.0
-_MOST_TEXELS = 3_000_000
-_Placed = tuple[Any, tuple[float, float], tuple[float, float]]
-"""A texture, and the corner and size of the ground that it covers."""
+_RELIEF_TEXELS, _REPEATING_TEXELS, _SCROLL = 768, 1728, 16
+_TRAIL_HALF_WIDTH = 1.3
+
+
+class _Relief:
+    """A texture of the ground around the rider. It wraps round, so as the rider moves only a new strip is painted."""
+
+    def __init__(self, size: float, texels: int, paint: Callable[[Array, Array, float], Array], smooth: bool) -> None:
+        self.size, self._texels, self._paint = size, texels, paint
+        self.texture = _texture(np.zeros((texels, texels, 3)), smooth)
+        self._pixels = self.texture.to_image().active_scalars.reshape(texels, texels, 3)
+        self._corner: list[int] | None = None
+
+    def centre_on(self, x: float, y: float) -> None:
+        texel, count = self.size / self._texels, self._texels
+        before, self._corner = self._corner, [_SCROLL * round(at / texel / _SCROLL) - count // 2 for at in (x, y)]
+        if before == self._corner:
+            return
+        whole = [np.arange(first, first + count) for first in self._corner]
+        strips = [whole]
+        if before:
+            columns, rows = (
+                all_[(all_ < old) | (all_ >= old + count)] for all_, old in zip(whole, before, strict=True)
+            )
+            strips = [[columns, whole[1]], [whole[0], rows]]
+        for columns, rows in strips:
+            if columns.size and rows.size:
+                # With a rim of one texel, for the slopes.
+                east, north = ((np.arange(part[0] - 1, part[-1] + 2) + 0.5) * texel for part in (columns, rows))
+                colours = self._paint(east[None], north[:, None], texel)[1:-1, 1:-1]
+                self._pixels[np.ix_(rows % count, columns % count)] = np.clip(colours, 0, 255)
+        self.texture.to_image().Modified()
 
 
 class Landscape:
     def __init__(self, plotter: Any, ground: Ground, path: Array | None, start: Array, smooth: bool) -> None:
         """Trees keep clear of the `path`, or else of the line through `start`, which is x, y and a heading."""
         self._ground, grid = ground, ground.header
-        finest = (
-            min(max(min(grid.cell_x, grid.cell_y), 0.04), 0.5)
-            if grid
-            else min(max(0.5 / (ground.wavenumber + 1e-9), 0.04), 1.0)
+        detail = (
+            min(grid.cell_x, grid.cell_y, grid.layer_cell or math.inf) if grid else 0.5 / (ground.wavenumber + 1e-9)
         )
+        finest = min(max(detail, 0.04), 0.5 if grid else 1.0)
         self._cells = [finest * 2**level for level in range(math.ceil(math.log2(2 * HORIZON / CELLS / finest)) + 1)]
         self._layers = [Layer(plotter, hazy=True) for _ in self._cells]
         self._shown: list[object] = [None] * (len(self._cells) + 1)
@@ -40,26 +71,48 @@ class Landscape:
         self._trees, self._line = Layer(plotter, hazy=True), Layer(plotter, hazy=True)
         ahead = start[:2] + np.outer(np.arange(-10, 1000, 2.0), (math.cos(start[2]), math.sin(start[2])))
         self._path, self._clearing = path, spatial.KDTree(ahead if path is None else path[:, :2])
-        self._colour = STONE if grid and (grid.repeats or max(grid.cell_x, grid.cell_y) < 0.015) else GRASS
-        self._worn = bool(path is not None and grid and not grid.repeats)
+        has_tread = any(math.hypot(layer.cosine, layer.sine) < 5 for layer in ground.layers)
+        is_paved = grid and ((grid.repeats and not has_tread) or max(grid.cell_x, grid.cell_y) < 0.015)
+        self._colour, self._worn = STONE if is_paved else GRASS, bool(path is not None and grid and not is_paved)
 
-        grain = _texture(_grain(), repeats=True, smooth=smooth)
-        self._textures: dict[str, _Placed] = {"grain": (grain, (0.0, 0.0), (_GRAIN_SIZE, _GRAIN_SIZE))}
-        if grid:
-            self._textures["relief"] = self._relief(smooth)
-        for layer in self._layers:
-            for name, (texture, _, _) in self._textures.items():
-                layer.actor.GetProperty().SetTexture(name, texture)
-                layer.actor.GetMapper().MapDataArrayToMultiTextureAttribute(name, f"{name}_place", 0, -1)
+        self._reliefs, self._scrolling = self._make_reliefs(detail, smooth)
+        grain = _texture(_grain(), smooth)
+        for layer, relief in zip(self._layers, self._reliefs, strict=True):
+            for name, texture in {"grain": grain, "relief": relief and relief.texture}.items():
+                if texture is not None:
+                    layer.actor.GetProperty().SetTexture(name, texture)
+                    layer.actor.GetMapper().MapDataArrayToMultiTextureAttribute(name, f"{name}_place", 0, -1)
+
+    def _make_reliefs(self, detail: float, smooth: bool) -> tuple[list[_Relief | None], list[_Relief]]:
+        """The one that shades each square, in finer detail than its nodes could; and those that follow the rider."""
+        if not (grid := self._ground.header):
+            return [None] * len(self._cells), []
+        period = (grid.columns - 2 * BORDER) * grid.cell_x
+        if grid.repeats and not grid.layers and period == (grid.rows - 2 * BORDER) * grid.cell_y:
+            tile = _Relief(period, _REPEATING_TEXELS, partial(self._painted, self._ground.relief), smooth)
+            tile.centre_on(0, 0)
+            return [tile] * len(self._cells), []
+        reliefs, scrolling = list[_Relief | None](), list[_Relief]()
+        for from_outermost, cell in enumerate(reversed(self._cells)):
+            if not scrolling or (
+                from_outermost % 2 == 0 and scrolling[-1].size / _RELIEF_TEXELS > min(2 * detail, 0.13)
+            ):
+                size = (CELLS + 4) * cell
+                paint = partial(self._painted, self._ground.height)
+                scrolling.append(_Relief(size, _RELIEF_TEXELS, paint, smooth or size / _RELIEF_TEXELS > 0.05))
+            reliefs.insert(0, scrolling[-1])
+        return reliefs, scrolling
 
     def centre_on(self, x: float, y: float) -> None:
+        for relief in self._scrolling:
+            relief.centre_on(x, y)
         inner = None
         for level, cell in enumerate(self._cells):
             # On the coarser square's nodes, so that the ground never swims as the rider moves.
             corner = tuple(2 * round(along / cell / 2) - CELLS // 2 for along in (x, y))
             if self._shown[level] != (corner, inner):
                 self._shown[level] = corner, inner
-                self._draw_square(self._layers[level], cell, corner, inner)
+                self._draw_square(level, corner, inner)
             inner = corner
         if self._shown[-1] != (plot := (round(x / _TREE_SPACING), round(y / _TREE_SPACING))):
             self._shown[-1] = plot
@@ -68,13 +121,13 @@ class Landscape:
             self._draw_sky(x, y)
 
     def colour_at(self, x: float, y: float) -> Array:
-        return np.asarray(EARTH if self._worn and self._clearing.query((x, y))[0] < 1.3 else self._colour)
+        return np.asarray(EARTH if self._worn and self._clearing.query((x, y))[0] < _TRAIL_HALF_WIDTH else self._colour)
 
-    def _draw_square(self, layer: Layer, cell: float, corner: tuple[int, ...], inner: tuple[int, ...] | None) -> None:
+    def _draw_square(self, level: int, corner: tuple[int, ...], inner: tuple[int, ...] | None) -> None:
+        layer, cell, relief = self._layers[level], self._cells[level], self._reliefs[level]
         x, y = (corner[0] + np.arange(CELLS + 1))[None] * cell, (corner[1] + np.arange(CELLS + 1))[:, None] * cell
         z = self._ground.height(x, y)
-        # The relief texture shades the grid, in finer detail than these nodes could.
-        normals = _normals(z if "relief" not in self._textures else self._ground.without_grid(x, y), cell, cell)
+        shade = np.ones(z.shape) if self._scrolling else _hillshade(self._ground.without_grid(x, y), cell)
         for edge in (z[0], z[-1], z[:, 0], z[:, -1]):
             edge[1::2] = (edge[:-1:2] + edge[2::2]) / 2  # meet the coarser square without a crack
         wanted = np.ones((CELLS, CELLS), bool)
@@ -82,36 +135,30 @@ class Landscape:
             column, row = (fine // 2 - coarse for fine, coarse in zip(inner, corner, strict=True))
             wanted[row : row + CELLS // 2, column : column + CELLS // 2] = False
         points = np.stack(np.broadcast_arrays(x, y, z), -1).reshape(-1, 3)
-        colours = _hillshade(normals).reshape(-1, 1) * (255 if "relief" in self._textures else self._colour)
+        colours = shade.reshape(-1, 1) * (np.full(3, 255) if relief else self._colour)
         layer.show(points, colours, quads(1, CELLS + 1, CELLS + 1)[wanted.ravel()])
-        for name, (_, origin, size) in self._textures.items():
-            layer.mesh.point_data.set_array(((points[:, :2] - origin) / size).astype(np.float32), f"{name}_place")
+        for name, size in {"grain": _GRAIN_SIZE, "relief": relief and relief.size}.items():
+            if size:
+                places = points[:, :2] / size
+                layer.mesh.point_data.set_array((places - np.floor(places[0])).astype(np.float32), f"{name}_place")
 
-    def _relief(self, smooth: bool) -> _Placed:
-        """The whole grid, shaded, with its ice, and with a trail worn along the path."""
-        grid = self._ground.header
-        assert grid
-        margin = BORDER if grid.repeats else 0
-        origin = grid.origin_x + margin * grid.cell_x, grid.origin_y + margin * grid.cell_y
-        size = (grid.columns - 2 * margin) * grid.cell_x, (grid.rows - 2 * margin) * grid.cell_y
-        fineness = min(4.0, math.sqrt(_MOST_TEXELS / (grid.columns * grid.rows)))
-        counts = [min(round(nodes * fineness) + 2, 8192) for nodes in (grid.columns, grid.rows)]
-        x, y = (
-            start + (np.arange(n) + 0.5) * length / n for start, length, n in zip(origin, size, counts, strict=True)
-        )
-        x, y = x[None], y[:, None]
-        relief = self._ground.height(x, y) - self._ground.without_grid(x, y)
-        colours = np.broadcast_to(self._colour, (*relief.shape, 3)).astype(np.float32)
+    def _painted(self, heights: Callable[[Array, Array], Array], x: Array, y: Array, texel: float) -> Array:
+        """The ground's colours: shaded, with its ice, and with a trail worn along the path."""
+        colours = np.broadcast_to(self._colour, (y.size, x.size, 3))
         if self._worn:
-            coarse = np.stack(np.broadcast_arrays(x[:, ::4], y[::4]), -1)
+            thin = max(1, int(0.25 / texel))
+            coarse = np.stack(np.broadcast_arrays(x[:, np.r_[: x.size : thin, -1]], y[np.r_[: y.size : thin, -1]]), -1)
             distance = np.minimum(self._clearing.query(coarse, distance_upper_bound=3)[0], 3)
-            distance = ndimage.uniform_filter(distance.repeat(4, 0).repeat(4, 1)[: len(y), : x.size], 5)
-            colours += (EARTH - colours) * np.clip((1.5 - distance) / 0.4, 0, 1)[..., None]
-        if grid.has_friction:
-            colours += (ICE - colours) * np.clip(1.3 - 1.3 * self._ground.friction_share(x, y), 0, 1)[..., None]
-        shade = _hillshade(_normals(relief, size[0] / counts[0], size[1] / counts[1]))
-        coarse_texels = size[0] / counts[0] > 0.05
-        return _texture(colours * shade[..., None], bool(grid.repeats), smooth or coarse_texels), origin, size
+            for axis, count in enumerate(colours.shape[:2]):
+                knots = np.r_[:count:thin, count - 1 + 1e-6]
+                distance = make_interp_spline(knots, distance, k=1, axis=axis)(np.arange(count))
+            worn = np.clip((_TRAIL_HALF_WIDTH - distance) / max(0.4, texel) + 0.5, 0, 1)
+            colours = colours + (EARTH - colours) * worn[..., None]
+        if self._ground.has_patches_of_friction:
+            colours = (
+                colours + (ICE - colours) * np.clip(1.3 - 1.3 * self._ground.friction_share(x, y), 0, 1)[..., None]
+            )
+        return np.asarray(colours * _hillshade(heights(x, y), texel)[..., None])
 
     def _draw_trees(self, column: int, row: int) -> None:
         """Scenery only. Each plot's tree follows from the plot's number, so it is there again on the way back."""
@@ -159,15 +206,12 @@ class Landscape:
             self._line.show_surfaces([Surface(points, points, points)], (245, 245, 235))
 
 
-def _normals(z: Array, cell_x: float, cell_y: float) -> Array:
-    slope_y, slope_x = np.gradient(z, cell_y, cell_x)
-    return np.asarray(
-        np.stack([-slope_x, -slope_y, np.ones_like(z)], -1) / np.sqrt(1 + slope_x**2 + slope_y**2)[..., None]
-    )
-
-
-def _hillshade(normals: Array) -> Array:
+def _hillshade(heights: Array, cell: float) -> Array:
     """With the slopes exaggerated, so that gentle ones can be read."""
+    slope_y, slope_x = np.gradient(heights, cell)
+    normals = (
+        np.stack([-slope_x, -slope_y, np.ones_like(heights)], -1) / np.sqrt(1 + slope_x**2 + slope_y**2)[..., None]
+    )
     level = lit(np.array([0.0, 0.0, 1.0]))
     return np.asarray(np.clip(0.95 + 2.2 * (lit(normals) - level), 0.4, 1.1))
 
@@ -183,11 +227,11 @@ def _grain() -> Array:
     return np.asarray(np.repeat((235 * (1 + mottle))[..., None], 3, -1))
 
 
-def _texture(colours: NDArray[Any], repeats: bool, smooth: bool) -> Any:
+def _texture(colours: NDArray[Any], smooth: bool) -> Any:
     """Software OpenGL reads eight texels for a smooth pixel, and one for a plain one."""
     texture = pyvista.Texture(np.clip(colours[::-1], 0, 255).astype(np.uint8))
     texture.interpolate, texture.mipmap = smooth, True
     texture.SetMaximumAnisotropicFiltering(1)
-    texture.SetWrap(texture.Repeat if repeats else texture.ClampToEdge)
+    texture.SetWrap(texture.Repeat)
     texture.SetBlendingMode(texture.VTK_TEXTURE_BLENDING_MODE_MODULATE)
     return texture
