@@ -8,8 +8,10 @@ from sympy import Symbol
 from singletrack.fmu.generation.layout import Layout, symbols
 from singletrack.model.symbolic.definition import SHORTEST_STEP, Definition
 from singletrack.model.symbolic.differentiation import forward
-from singletrack.model.symbolic.procedure import Scalar, assign
+from singletrack.model.symbolic.procedure import Scalar, assign, choose
+from singletrack.model.symbolic.program import Program
 from singletrack.model.symbolic.pruning import pruned
+from singletrack.model.symbolic.specialising import specialised
 from singletrack.model.symbolic.statements import Assignment, Procedure, changed_in
 
 
@@ -32,7 +34,7 @@ def reordered(procedure: Procedure, given: Sequence[Scalar], wanted: Sequence[Sc
 
 
 def stepping(definition: Definition, layout: Layout) -> dict[str, Procedure]:
-    """The fields of a `Stepper`."""
+    """By their fields in `Stepper`."""
     if not (dynamics := definition.dynamics):
         return {}
     given, states = dynamics.derivatives.arguments, symbols(layout.integrated)
@@ -42,6 +44,29 @@ def stepping(definition: Definition, layout: Layout) -> dict[str, Procedure]:
         "motion": fused("model_motion", states, [derivatives, dynamics.step_limit, *observations]),
         "constraints": fused("model_constraints", states, [projection, dynamics.event_indicators]),
     }
+
+
+def for_cases(
+    program: Program, general: Mapping[str, Procedure], cases: Sequence[Scalar]
+) -> list[dict[str, Procedure]]:
+    """The same for each case, without what that case does not need. It gives the same bits."""
+    return [
+        {
+            field: replace(specialised(procedure, {program.condition(case): True}), name=f"{procedure.name}_{number}")
+            for field, procedure in general.items()
+        }
+        for number, case in enumerate(cases, 1)
+    ]
+
+
+def choice(program: Program, cases: Sequence[Scalar]) -> Procedure:
+    """Gives the number of the first case that holds, counted from 1, or else 0."""
+    with program.procedure("model_choice") as procedure:
+        chosen: Scalar = 0
+        for number, case in reversed(list(enumerate(cases, 1))):
+            chosen = choose(case, number, chosen)
+        procedure.results = [chosen]
+    return procedure
 
 
 def starting_and_updating(definition: Definition, layout: Layout) -> dict[str, Procedure]:

@@ -26,7 +26,15 @@ CORE_SOURCES = (
     "solver.c",
     "table.c",
 )
-RUNTIME_HEADERS = ("entry.h", "floating_point.h", "instance.h", "model.h", "step_control.h", "trial_step.h")
+RUNTIME_HEADERS = (
+    "entry.h",
+    "floating_point.h",
+    "instance.h",
+    "model.h",
+    "processor.h",
+    "step_control.h",
+    "trial_step.h",
+)
 
 _FLAGS = (
     "-O2", "-g0", "-fPIC", "-fno-math-errno", "-fno-trapping-math", "-fno-stack-protector",

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "processor.h"
+
 #define LONGEST_SPAN 1e7 /* s */
 
 /* `self` is all zeros. All the memory that stepping needs is taken here, in sizes that follow from the model. */
@@ -21,6 +23,7 @@ const char *create_instance(Instance *self) {
     self->motion = self->unknowns + model.unknown_count;
     self->column = self->motion + motion_size();
     self->work = self->column + model.variable_count;
+    self->can_run_cases = !CASES_NEED_AVX2 || has_avx2();
     reset(self);
     return NULL;
 }
@@ -59,7 +62,10 @@ void hold_inputs(Instance *self) {
 const char *prepare_constants(Instance *self) {
     forget_results(self);
     const char *error = call(self, model.prepare, NULL, NULL);
-    if (model.stepper) self->stepper = model.stepper(self->v);
+    if (is_sampled()) return error;
+    double chosen = 0;
+    if (self->can_run_cases) model.choice(self->v, self->table, NULL, &chosen);
+    self->stepper = model.steppers[(int)chosen];
     return error;
 }
 
@@ -125,7 +131,7 @@ const char *do_step(Instance *self, double time, double span) {
     if (span > 0 && !self->v[HALTED]) {
         hold_inputs(self);
         memset(self->fresh_groups, 0, model.group_count);
-        error = model.stepper ? integrate(self, span) : update_memory(self, span);
+        error = is_sampled() ? update_memory(self, span) : integrate(self, span);
     }
     if (error) self->progress.mode = FAILED;
     else self->v[TIME] = time + span;

@@ -38,6 +38,7 @@ typedef struct {
     Progress progress;
     enum { UNSETTLED, SETTLED, STARTED } readiness;
     Stepper stepper;
+    int can_run_cases;
     int motion_is_fresh; /* `motion` holds the results for the present state */
     char *fresh_groups;  /* for each group, whether it is up to date */
     float *table;
@@ -59,6 +60,7 @@ typedef struct {
 } Selection;
 
 static inline int is_for_exchange(void) { return model.derivatives.count > 0; }
+static inline int is_sampled(void) { return !model.steppers; }
 static inline int motion_size(void) { return model.integrated.count + FIRST_OBSERVATION + model.observation_count; }
 
 /* instance.c */

@@ -11,6 +11,23 @@
 #define INTERNAL
 #endif
 
+/* With clang, the code for the cases uses AVX2, and is chosen only on a processor that has it. What runs seldom is not
+   optimised, which halves the time to compile. */
+#if defined __clang__ && defined __x86_64__
+#define CASES_NEED_AVX2 1
+#define BEGIN_CASES _Pragma("clang attribute push(__attribute__((target(\"avx2\"))), apply_to = function)")
+#define END_CASES _Pragma("clang attribute pop")
+#else
+#define CASES_NEED_AVX2 0
+#define BEGIN_CASES
+#define END_CASES
+#endif
+#ifdef __clang__
+#define SELDOM __attribute__((optnone))
+#else
+#define SELDOM
+#endif
+
 /* All of an instance's numbers are in one array, `v`. It begins with these slots. */
 enum { MAX_HEADER = 16 };
 enum {
@@ -48,7 +65,7 @@ typedef struct {
 /* Variables that are computed together, from the slots alone. */
 typedef struct {
     Procedure *report;
-    Procedure *tangent; /* their directional derivatives; several groups may share one */
+    Procedure *tangent; /* their directional derivatives; neighbouring groups may share one */
 } Group;
 
 /* What the solver calls in a step. Both take the integrated states. */
@@ -61,18 +78,19 @@ typedef struct {
 typedef struct {
     const Variable *variables;
     const Group *groups;
+    const Stepper *steppers; /* the general one, then quicker ones for common cases; NULL for a sampled model */
+    Procedure *choice;       /* gives the index of the quickest one for the present parameters */
     int variable_count, group_count, value_count, kept_end;
     Slots inputs, held_inputs, buffers, memory;
     Slots integrated; /* the continuous states, then the guesses. It lies between `memory` and `held_inputs`. */
     int state_count, observation_count, event_count, unknown_count;
     int motion_reads_memory;
-    int tangent_offset; /* from a state, a held input or a computed variable to its tangent; 0 if there are none */
+    int tangent_offset; /* from a state, a held input or a computed variable to its tangent */
     Slots derivatives, indicators; /* computed variables that only a model for Model Exchange has */
     int derivative_group, indicator_group;
     const double *state_weights, *unknown_scales;
     const char *unsettled;
     Procedure *prepare, *guess, *settle, *start, *update;
-    Stepper (*stepper)(double *v); /* the quickest one for these parameters; NULL for a sampled model */
 } Model;
 
 INTERNAL extern const Model model;

@@ -21,7 +21,7 @@ static const char *check_question(Instance *self, Selection unknowns, const doub
     if ((unknowns.count && (!unknowns.references || !for_unknowns)) ||
         (knowns.count && (!knowns.references || !for_knowns)))
         return "an array is NULL";
-    if (!model.tangent_offset) return "a sampled unit provides no derivatives";
+    if (is_sampled()) return "a sampled unit provides no derivatives";
     const char *error = initialise(self);
     const Variable *variable;
     for (size_t i = 0; i < unknowns.count && !error; i++)

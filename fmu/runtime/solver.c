@@ -80,7 +80,7 @@ const char *take_first_state(Instance *self) {
     const char *error = call(self, model.start, self->unknowns, self->work);
     if (error) return error;
     memcpy(v + model.memory.first, self->work, (model.memory.count + model.integrated.count) * sizeof(double));
-    if (!model.stepper) return NULL;
+    if (is_sampled()) return NULL;
     return (error = project_first_state(self)) ? error : check_first_motion(self);
 }
 
