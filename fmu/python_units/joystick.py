@@ -1,4 +1,4 @@
-"""The joystick unit: axes and keys in, the five controls out."""
+"""The joystick unit: axes and keys in, the controls out."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,6 +10,8 @@ from singletrack.model.rider.controls import COMMANDS, CONTROLS, GAINS, Control,
 from singletrack.model.symbolic.variables import flag, parameter, switch
 
 AUTOMATIC, NO_AXIS = -1, -2
+EXPLOSIVE_KEYS = 4
+"""How much quicker than the others the keys for a hop ramp up."""
 # For each control: the axis, whether it is inverted, and whether it is a trigger, which rests at one end.
 _GAMEPAD = {
     "steer": (0, True, False),
@@ -17,6 +19,8 @@ _GAMEPAD = {
     "lean": (2, False, False),
     "front_brake": (4, False, True),
     "rear_brake": (4, False, True),
+    "crouch": (3, False, False),
+    "shift": (1, True, False),
 }
 _PLAIN = {
     "steer": (0, True, False),
@@ -24,6 +28,8 @@ _PLAIN = {
     "lean": (2, False, False),
     "front_brake": (1, False, False),
     "rear_brake": (1, False, False),
+    "crouch": (NO_AXIS, False, False),  # further axes are often throttles, which rest anywhere
+    "shift": (NO_AXIS, False, False),
 }
 
 SETTINGS = [
@@ -66,12 +72,13 @@ class Joystick:
         for control in CONTROLS:
             total = self._axis(control, self.device, axes, values) + self._key(control, span, values)
             outputs[f"stick.{control.name}"] = stick = min(max(total, control.lowest), 1.0)
-            outputs[control.drives] = stick * values[f"{control.name}.gain"]
+            outputs[control.drives] = control.scaled(stick, values[f"{control.name}.gain"])
         return outputs | {"connected": bool(axes)}
 
     def _key(self, control: Control, span: float, values: Mapping[str, Any]) -> float:
         wanted, now = values[f"key.{control.name}"], self._keys[control.name]
         reach = span / values["keys.ramp_time"] * (1 if wanted * now >= now * now else 2)
+        reach *= EXPLOSIVE_KEYS if control.explosive else 1
         self._keys[control.name] = now = min(max(wanted, now - reach), now + reach)
         return float(now)
 

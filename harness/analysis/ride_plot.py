@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from singletrack.harness.analysis.plots import FRONT, REAR, THIRD
 from singletrack.harness.scenario.paths import read_path
-from singletrack.harness.scenario.terrain.grid import Ground
+from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.model.analysis.linear import Array
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def ride_figure(result: "Result") -> Figure:
     fall = np.flatnonzero(result["fallen"])[:1]
     ride = {name: values[: fall[0] + 1] if fall.size else values for name, values in result.columns.items()}
     ground, track = Ground(result.parameters), ride["rear_wheel.contact_x"] + 1j * ride["rear_wheel.contact_y"]
-    route = read_path(path)[1][:, :2] @ [1, 1j] if (path := getattr(result, "path", None)) else track[:0]
+    route = read_path(result.path)[1][:, :2] @ [1, 1j] if result.path else track[:0]
     if np.ptp(elevation := ground.height(track.real, track.imag)) > 0:
         ride["elevation"] = elevation
     if "rider.target_speed" in ride:  # there is none before the rider's first step

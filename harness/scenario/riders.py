@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from singletrack.fmu.cache import cached, file_digest
+from singletrack.fmu.packaging import native
 from singletrack.fmu.table_file import read_table, write_table
-from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.files.names import checked
 from singletrack.harness.scenario.paths import read_path
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.model.analysis.linear import StateSpace, level_riding, steering_model
+from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.rider.planning.machine import Machine, measured
 from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND
 from singletrack.model.rider.variables import VARIABLES
@@ -35,6 +37,7 @@ _CODE = ("model", "fmu", "harness.scenario.riders")
 class _Steering(NamedTuple):
     """All that the gains depend on."""
 
+    configuration: Configuration
     bike: tuple[tuple[str, Value], ...]
     step: float
     delay: float
@@ -52,22 +55,16 @@ class _Route(NamedTuple):
     """Of the files."""
 
 
-def rider_values(scenario: Any, step: Any = None, keep: bool = True) -> dict[str, Value]:
-    if isinstance(scenario, Scenario):
-        given = scenario.rider.values if scenario.rider else {}
-        return _values(scenario.parameters, scenario.path, given, scenario.step, keep and step is not False)
-    return _values(scenario.parameters, scenario.layers.path, scenario.others["rider"], step, keep)
-
-
-def _values(
-    parameters: Mapping[str, Value], path: Path | None, values: Mapping[str, Any], step: float, keep: bool
-) -> dict[str, Value]:
+def rider_values(scenario: Scenario, keep: bool = True) -> dict[str, Value]:
     """`keep` caches the work on disk and tells of any trouble; a sweep's many variants do neither."""
-    given = checked(values, _VARIABLES, "--set rider")
+    parameters = scenario.parameters
+    given = checked(scenario.rider.values if scenario.rider else {}, _VARIABLES, "--set rider")
     delay = float(given.get("delay", 0.0))
     lag = float(given.get("lag", HUMAN_LAG if delay else 0.0))
-    bike = tuple(sorted(item for item in level_riding(parameters).items() if not item[0].startswith("solver.")))
-    steering = _Steering(bike, step, delay, lag)
+    variables = native.bicycle(scenario.configuration).interface.variables
+    unheeded = {v.name for v in variables if v.role == "input" or v.name.startswith("solver.")}
+    bike = tuple(sorted(item for item in level_riding(parameters).items() if item[0] not in unheeded))
+    steering = _Steering(scenario.configuration, bike, scenario.step, delay, lag)
     if keep:
         folder = cached("gains", steering, lambda folder: _write(folder / "gains.json", _designed(steering)[:2]), _CODE)
         designed, unstable = json.loads((folder / "gains.json").read_text())
@@ -75,9 +72,9 @@ def _values(
             log.warning("The rider cannot balance this bicycle at about %s m/s.", ", ".join(speeds))
     else:
         designed = _designed(steering)[0]
-    own = {**designed, "lag": lag, "bicycle.friction": parameters["terrain.friction"], **given}
+    own = {**designed, "lag": lag, "bicycle.friction": parameters["terrain.friction"], **_gears(parameters), **given}
 
-    path = Path(str(given["path.file"])) if given.get("path.file") else path
+    path = Path(str(given["path.file"])) if given.get("path.file") else scenario.path
     if path and path.is_file() and read_table(path)[0][0] == PATH_KIND:
         route = _route(path, parameters, given)
         if keep:
@@ -91,12 +88,26 @@ def _values(
     return own
 
 
+def _gears(parameters: Mapping[str, Value]) -> dict[str, Value]:
+    """A rigid rider, as in the literature, has no legs to pulse the torque."""
+    if not (parameters["drivetrain.chain"] and parameters["posture"]):
+        return {"cadence": 0.0}
+    sprockets = ("chainring", "largest_sprocket", "smallest_sprocket")
+    chainring, largest, smallest = (float(parameters[f"drivetrain.{name}_radius"]) for name in sprockets)
+    return {
+        "bicycle.gears": parameters["drivetrain.gears"],
+        "bicycle.lowest_gear": chainring / largest,
+        "bicycle.highest_gear": chainring / smallest,
+    }
+
+
 @functools.lru_cache(maxsize=64)
 def _designed(steering: _Steering) -> tuple[dict[str, float], list[float], Machine]:
     from singletrack.model.rider.design import design
 
     parameters = dict(steering.bike)
-    with FmuUnit("bicycle") as true, FmuUnit("bicycle") as no_slip:
+    unit = native.bicycle(steering.configuration)
+    with FmuComponent(unit) as true, FmuComponent(unit) as no_slip:
         true.initialise(parameters)
         no_slip.initialise(parameters | {"ideal_rolling": True})
 
@@ -108,6 +119,7 @@ def _designed(steering: _Steering) -> tuple[dict[str, float], list[float], Machi
         machine = measured(true, parameters, steer_inertia)
     known = {
         "bicycle.mass": machine.mass,
+        "bicycle.moving_share": machine.moving_share,
         "bicycle.wheel_radius": machine.rear.radius,
         "bicycle.steer_inertia": steer_inertia,
         "bicycle.steer_per_curvature": machine.wheelbase / math.cos(machine.tilt),
@@ -124,7 +136,7 @@ def _threads() -> Any:
 
 
 def _route(path: Path, parameters: Mapping[str, Value], given: Mapping[str, Value]) -> _Route:
-    names = ("cruise_speed", "pace", "limit.acceleration", "limit.pedal_torque", "limit.power")
+    names = ("cruise_speed", "pace", "movement", "limit.acceleration", "limit.pedal_torque", "limit.power")
     grid = Path(str(parameters["terrain.file"]))
     return _Route(
         path,
@@ -136,7 +148,7 @@ def _route(path: Path, parameters: Mapping[str, Value], given: Mapping[str, Valu
 
 
 def _plan(steering: _Steering, route: _Route, folder: Path) -> None:
-    from singletrack.harness.scenario.terrain.grid import Ground
+    from singletrack.harness.scenario.terrain.ground import Ground
     from singletrack.model.rider.planning.plan import plan
     from singletrack.model.rider.planning.speeds import Effort
 

@@ -4,7 +4,7 @@ This module is packed into the joystick's FMU, so it needs neither SymPy nor the
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from singletrack.model.symbolic.variables import Variable, parameter, signal
 
@@ -17,10 +17,16 @@ class Control(NamedTuple):
     full_scale: float
     command: Variable
     """The output that drives the bicycle's input of the same name, unit and limits."""
+    explosive: bool = False
+    """Needed both gently and all at once, as in pumping and hopping: it goes with the square of the stick."""
 
     @property
     def drives(self) -> str:
         return self.command.name
+
+    def scaled(self, stick: Any, gain: Any) -> Any:
+        """The command, from numbers or from symbols."""
+        return gain * stick * abs(stick) if self.explosive else gain * stick
 
 
 def _command(name: str, unit: str, limits: tuple[float, float], description: str) -> Variable:
@@ -47,6 +53,15 @@ CONTROLS = [
     Control(
         "rear_brake", "brake behind", 0.0, 80.0,
         _command("rear_brake_torque", "N.m", (0.0, 1e5), "The most that the rear brake can hold"),
+    ),
+    Control(
+        "crouch", "crouch", -1.0, 1.0,
+        _command("crouch_command", "m", (-1.0, 1.0), "How far down the rider asks the body to go"),
+        explosive=True,
+    ),
+    Control(
+        "shift", "shift forward", -1.0, 0.3,
+        _command("shift_command", "m", (-1.0, 1.0), "How far forward the rider asks the body to go"),
     ),
 ]  # fmt: skip
 COMMANDS = [control.command for control in CONTROLS]

@@ -7,10 +7,11 @@ from sympy import Symbol
 
 from singletrack.model.rider import route
 from singletrack.model.rider.controls import CONTROLS
-from singletrack.model.rider.pedals import follow_coasting, hold_speed
+from singletrack.model.rider.pedals import choose_gear, follow_coasting, hold_speed
 from singletrack.model.rider.perception import perceive
+from singletrack.model.rider.posture import move_body, watch_for_drops
 from singletrack.model.rider.steering import let_go, steer
-from singletrack.model.rider.variables import VARIABLES, Memory, at_full_stick, habits, stick
+from singletrack.model.rider.variables import VARIABLES, Memory, by_stick, habits
 from singletrack.model.symbolic.algebra import Expression
 from singletrack.model.symbolic.definition import TABLE_LENGTH, Definition, symbols_of
 from singletrack.model.symbolic.procedure import Program, assign, larger, mutable, otherwise, when
@@ -38,12 +39,14 @@ def _ride(x: Memory, step: Expression) -> None:
     perceive(x, step)
     guidance = route.follow(x, step)
     with when(Symbol("assist") > 0):
-        hold_speed(x, guidance, step)
+        watch_for_drops(x, step)
+        move_body(x, guidance, hold_speed(x, guidance, step), step)
+        choose_gear(x)
         steer(x, guidance, step)
-        x.lean_command = stick("lean") * at_full_stick("lean")
+        x.lean_command = by_stick("lean")
     with otherwise():
         for control in CONTROLS:
-            x.change(f"state.{control.drives}", stick(control.name) * at_full_stick(control.name))
+            x.change(f"state.{control.drives}", by_stick(control.name))
         # So that the assistance, switched on again, takes over the ride as it is.
         follow_coasting(x, guidance)
         let_go(x)

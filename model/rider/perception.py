@@ -2,7 +2,7 @@
 
 from sympy import Matrix, cos, sin, sqrt
 
-from singletrack.model.rider.variables import Memory, senses
+from singletrack.model.rider.variables import Memory, bicycle, senses
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, larger, let
 
@@ -22,7 +22,10 @@ def felt(x: Memory, value: Expression, sensed: Scalar, step: Expression) -> Expr
 
 def perceive(x: Memory, step: Expression) -> None:
     x.start_speed = choose(x.start_speed > 0, x.start_speed, larger(senses.speed, 0))
-    x.felt_speed = felt(x, x.felt_speed, senses.speed, step)
+    # Shifting the body throws the light bicycle the other way, which is no change of speed to answer.
+    x.speed = senses.speed + choose(x.steps > 0, bicycle.moving_share * (senses.shift - x.shift) / step, 0)
+    x.shift = senses.shift
+    x.felt_speed = felt(x, x.felt_speed, x.speed, step)
     x.climb = felt(x, x.climb, -sin(senses.pitch) * cos(senses.roll), step)
     # The ground is the plane of both contacts in which the rear wheel has its camber.
     heading, axle = frame_axes()

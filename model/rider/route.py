@@ -7,7 +7,7 @@ speeds, and the rider follows it as it does a turn of the stick.
 import math
 from typing import NamedTuple
 
-from sympy import Abs, Eq, Matrix, Ne, Or, Symbol, atan2, cos, floor, sin, sqrt
+from sympy import Abs, Eq, Matrix, Ne, Or, Symbol, atan, atan2, cos, floor, sin, sqrt, tan
 
 from singletrack.model.rider.perception import GRAVITY, felt, rolling_rate
 from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND, PLAN_COLUMNS, PLAN_KIND, PlanHeader, Reference
@@ -55,6 +55,9 @@ class Guidance(NamedTuple):
     speed_limit: Expression
     drive: Expression
     """The force per mass that pedals or brakes are expected to need."""
+    shift: Expression
+    planned_drive: Expression
+    """The part of `drive` that `shift` allows for."""
     friction: Expression
     curvature: Expression
     """Of the line; on a bare path, a little ahead."""
@@ -78,6 +81,8 @@ def follow(x: Memory, step: Expression) -> Guidance:
         speed=mutable("speed", choose(_CRUISING, habits.cruise_speed, x.start_speed)),
         speed_limit=mutable("speed_limit", math.inf),
         drive=mutable("drive", GRAVITY * x.climb),
+        shift=mutable("shift"),
+        planned_drive=mutable("planned_drive"),
         friction=mutable("friction", bicycle.friction),
         curvature=mutable("curvature"),
         errors=Errors(*(mutable(f"{name}_error") for name in Errors._fields)),
@@ -90,20 +95,22 @@ def follow(x: Memory, step: Expression) -> Guidance:
             _read_plan(x, guidance, step)
         with otherwise():
             _read_path(x, guidance)
-        halted = (HEADER.stops > 0) & (x.progress > _FINISH - NEAR_FINISH) & (senses.speed < STANDSTILL)
-        x.finished = choose(halted | (x.progress >= _FINISH), 1, x.finished)
-        with when((HEADER.stops > 0) & (x.finished > 0)):
-            assign(guidance.speed_limit, 0)
+        with when(HEADER.stops > 0):
+            x.finished = choose((x.progress > _FINISH - NEAR_FINISH) & (senses.speed < STANDSTILL), 1, x.finished)
+            assign(guidance.speed_limit, choose((x.progress >= _FINISH) | (x.finished > 0), 0, guidance.speed_limit))
+        with otherwise():
+            x.finished = choose(x.progress >= _FINISH, 1, x.finished)
     return guidance
 
 
 def _read_plan(x: Memory, guidance: Guidance, step: Expression) -> None:
     row = _row_at(x.progress, PLAN_COLUMNS)
-    ratio = larger(senses.speed, SLOWEST) / larger(row["speed"], SLOWEST)
+    ratio = larger(x.speed, SLOWEST) / larger(row["speed"], SLOWEST)
     x.excess = felt(x, x.excess, clamp(ratio**2, *SQUARED_SPEED_RATIOS) - 1, step)
     wanted = Reference(*(let(name, row[name] + x.excess * row[f"{name}_by_speed"]) for name in Reference._fields))
     errors = guidance.errors
-    assign(errors.roll, senses.roll - wanted.roll)
+    # It is the tangent of the roll that grows with the squared speed.
+    assign(errors.roll, senses.roll - atan(tan(row["roll"]) + (wanted.roll - row["roll"]) / cos(row["roll"]) ** 2))
     turned = _wrapped(senses.yaw - row["heading"] - wanted.yaw)
     assign(errors.heading, row["heading_per_yaw"] * turned + row["heading_per_roll"] * errors.roll)
     assign(errors.steer, senses.steer_angle - wanted.steer)
@@ -118,6 +125,8 @@ def _read_plan(x: Memory, guidance: Guidance, step: Expression) -> None:
     with when((departure <= 0) | (~_CRUISING & (HEADER.cruise_speed < 0))):
         assign(guidance.speed, row["speed"])
         assign(guidance.drive, row["drive"])
+        assign(guidance.planned_drive, row["drive"])
+        assign(guidance.shift, row["shift"])
 
 
 def _read_path(x: Memory, guidance: Guidance) -> None:

@@ -51,6 +51,7 @@ PLAN_COLUMNS = (
     *PATH_COLUMNS,
     "speed_limit",
     "drive",
+    "shift",
     "friction",
     "heading_per_yaw",
     "heading_per_roll",

@@ -2,7 +2,7 @@
 
 from typing import Generic, NamedTuple
 
-from singletrack.model.rider.controls import COMMANDS, GAINS, normalised
+from singletrack.model.rider.controls import COMMANDS, CONTROLS, GAINS, normalised
 from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND, PathHeader, Value
 from singletrack.model.symbolic.algebra import Expression, Scalar
 from singletrack.model.symbolic.records import FileName, Input, Parameter, Record, State, Whole, symbol
@@ -47,6 +47,7 @@ class Senses(Record):
     roll = Input("rad", _ANY, "Tilt to the right", name="frame.roll")
     pitch = Input("rad", _ANY, "Nose down", name="frame.pitch")
     yaw_rate = Input("rad/s", _ANY, "Rate of yaw", name="frame.yaw_rate")
+    pitch_rate = Input("rad/s", _ANY, "Rate of pitch", name="frame.pitch_rate")
     roll_rate = Input("rad/s", _ANY, "Rate of roll", name="frame.roll_rate")
     speed = Input("m/s", _ANY, "Forward speed of the rear hub, along the ground")
     steer_angle = Input("rad", _ANY, "To the left")
@@ -56,6 +57,8 @@ class Senses(Record):
     north = Input("m", _ANY, "Contact point: y", name="rear_wheel.contact_y")
     camber = Input("rad", _ANY, "Tilt to the right, from the ground's normal", name="rear_wheel.camber")
     front_load = Input("N", _ANY, "Of the ground on the wheel", name="front_wheel.normal_force")
+    shift = Input("m", _ANY, "The body ahead of its place in the design pose")
+    drop_ahead = Input("m", _ANY, "How far the ground falls just ahead", name="ground.drop_ahead")
 
 
 class Habits(Record):
@@ -63,6 +66,8 @@ class Habits(Record):
         -1.0, "m/s", (-1.0, 30.0), "The speed to hold; if negative, the path's or that of the start", tunable=True
     )
     pace = Parameter(0.5, "1", (0.05, 1.5), "The share of the tyres' grip to use in the corners of a path")
+    cadence = Parameter(9.0, "rad/s", (0.0, 30.0), "For which gears are chosen; 0 is no gears and an even torque")
+    movement = Parameter(1.0, "1", (0.0, 2.0), "Scales how far the rider shifts and crouches unasked", tunable=True)
     delay = Parameter(0.0, "s", (0.0, 0.5), "From what the bicycle does to the steering command that answers it")
     lag = Parameter(0.0, "s", (0.0, 0.5), "By which the arms' torque follows that command")
     noise = Parameter(0.0, "N.m", (0.0, 100.0), "RMS of the steer torque that the rider does not intend")
@@ -86,6 +91,10 @@ class Bicycle(Record):
     wheel_radius = Parameter(0.37, "m", (0.05, 1.0), "Radius of the rear wheel")
     steer_inertia = Parameter(0.2, "kg.m2", (0.0, 1e3), "Inertia about the steer axis")
     steer_per_curvature = Parameter(1.3, "m", (0.0, 100.0), "Steer angle per curvature of a wide turn")
+    moving_share = Parameter(0.0, "1", (0.0, 1.0), "Of that mass, which shifts with the body")
+    gears = Whole(12, (2, 30), "Sprockets on the cassette")
+    lowest_gear = Parameter(0.63, "1", (0.01, 100.0), "Turns of the wheel for one of the cranks")
+    highest_gear = Parameter(3.2, "1", (0.01, 100.0), "Turns of the wheel for one of the cranks")
     friction = Parameter(1.0, "1", (0.0, 3.0), "The tyres' grip where no plan gives it", tunable=True)
 
 
@@ -106,6 +115,9 @@ class Memory(Record):
     lean_command = Kept("rad", "The last lean_command")
     front_brake_torque = Kept("N.m", "The last front_brake_torque")
     rear_brake_torque = Kept("N.m", "The last rear_brake_torque")
+    crouch_command = Kept("m", "The last crouch_command")
+    shift_command = Kept("m", "The last shift_command")
+    gear = Kept("1", "The last gear")
     target_speed = Kept("m/s", "The last target_speed")
     offset = Kept("m", "The last path.error", name="path.error")
     progress = Kept("m", "The last path.progress", name="path.progress")
@@ -117,6 +129,8 @@ class Memory(Record):
     bias = Kept("m", "The offset by which the rider allows for wind, and for what the plan leaves out")
     on_path = Kept("1", "1 once the nearest point of the path has been found")
     steps = Kept("1", "How many have been taken")
+    speed = Kept("m/s", "Of bicycle and rider together")
+    shift = Kept("m", "The last shift that was felt")
     start_speed = Kept("m/s", "The first speed that the rider has felt")
     felt_speed = Kept("m/s", "The speed, smoothed")
     excess = Kept("1", "The squared speed over the planned one, less 1, smoothed")
@@ -124,6 +138,8 @@ class Memory(Record):
     normal_x = Kept("1", "The ground's normal, smoothed")
     normal_y = Kept("1", "The ground's normal, smoothed")
     drift = Kept("rad", "The direction of travel, less the yaw")
+    brace = Kept("m", "The shift that answers pedals and brakes")
+    dropping = Kept("s", "Since a drop was seen, until the landing")
     muscle = Kept("N.m", "The arms' response to the steering commands")
     muscle_rate = Kept("N.m/s", "Its rate")
     arrived = Kept("N.m", "The command that the arms are following")
@@ -155,18 +171,22 @@ def stick(control: str) -> Expression:
     return asked
 
 
-def at_full_stick(control: str) -> Expression:
-    gain: Expression = symbol(f"{control}.gain")
-    return gain
+def by_stick(name: str) -> Expression:
+    """The command that the stick gives directly."""
+    control = next(control for control in CONTROLS if control.name == name)
+    command: Expression = control.scaled(stick(name), symbol(f"{name}.gain"))
+    return command
 
 
 senses, habits, limit, bicycle = Senses(""), Habits(""), Limit(), Bicycle()
+GEAR = Variable("gear", "output", "1", "From 1, the lowest; 0 is none", 0.0, 0.0, 30.0)
 SENSED = tuple(variable.name for variable in senses.variables())
 VARIABLES = [
     *normalised("stick"),
     Variable("assist", "input", "", "Balance, and take the stick as a wish; if false, as torques", True),
     *senses.variables(),
     *COMMANDS,
+    GEAR,
     output("target_speed", "m/s", "The speed that the rider is holding"),
     output("path.error", "m", "Rear contact to the left of the planned line"),
     output("path.progress", "m", "Distance along that line"),

@@ -5,7 +5,7 @@ import sys
 import pytest
 from virtual_device import VirtualDevice
 
-from singletrack.harness.cosim.fmu_unit import FmuUnit
+from singletrack.harness.cosim.fmu_component import FmuComponent
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the virtual device is found through /proc")
 STICKS = [f"stick.{name}" for name in ("steer", "pedal", "lean", "front_brake", "rear_brake")]
@@ -13,7 +13,7 @@ STICKS = [f"stick.{name}" for name in ("steer", "pedal", "lean", "front_brake", 
 
 @pytest.fixture
 def joystick(dist):
-    with FmuUnit("joystick", dist["joystick.fmu"]) as unit:
+    with FmuComponent(dist["joystick.fmu"]) as unit:
         unit.initialise({})
         unit.start()
 
@@ -61,6 +61,16 @@ def test_a_gamepad_works_at_once_and_its_triggers_rest(joystick, plug):
     assert joystick() == pytest.approx([1, 1, 1, 0, 0], abs=1e-3)
 
 
+def test_a_gamepad_crouches_and_shifts_and_a_plain_joystick_does_not(joystick, plug):
+    for is_gamepad, expected in ((True, [0.25, 0.3]), (False, [0, 0])):
+        device = plug(6, is_gamepad)
+        joystick()
+        device.move(3, 0.54)
+        device.move(1, -1)
+        assert joystick(["crouch_command", "shift_command"]) == pytest.approx(expected, abs=1e-3)
+        device.pull_out()
+
+
 def test_settings_choose_axes_dead_zones_and_gains(joystick, plug):
     device = plug(4)
     settings = {
@@ -80,6 +90,7 @@ def test_keys_ramp_up_and_down(joystick):
     assert joystick(["stick.steer"], 15, key__steer=1) == pytest.approx([0.5])
     assert joystick(["stick.steer"], 30) == [1]
     assert joystick(["stick.steer"], 16, key__steer=0) == [0]
+    assert joystick(["crouch_command"], 8, key__crouch=-1) == [-1], "a hop needs a quick key"
 
 
 def test_the_command_shows_the_live_axes(command, here, plug):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support import within
+from support import both_wheels, weight, within
 
+from singletrack.fmu.packaging import native
 from singletrack.harness import simulate
-from singletrack.harness.cosim.fmu_unit import FmuUnit
 from singletrack.model.rider.controls import COMMANDS
 from singletrack.model.rider.variables import SENSED
 
@@ -25,14 +25,13 @@ def ridden(speed=5, values=None, **choices):
 
 
 def test_its_ports_match_the_bicycles():
-    with FmuUnit("rider") as rider, FmuUnit("bicycle") as bicycle:
-        for name in SENSED:
-            ours, theirs = rider.variables[name], bicycle.variables[name]
-            assert (ours.role, theirs.role, ours.unit) == ("input", "output", theirs.unit), name
-        for ours in COMMANDS:
-            theirs = bicycle.variables[ours.name]
-            assert theirs.role == "input"
-            assert (ours.unit, ours.minimum, ours.maximum) == (theirs.unit, theirs.minimum, theirs.maximum), ours.name
+    rider, bicycle = ({v.name: v for v in unit.interface.variables} for unit in (native.RIDER, native.BICYCLE))
+    for name in SENSED:
+        assert (rider[name].role, bicycle[name].role, rider[name].unit) == ("input", "output", bicycle[name].unit), name
+    for ours in COMMANDS:
+        theirs = bicycle[ours.name]
+        assert theirs.role == "input"
+        assert (ours.unit, ours.minimum, ours.maximum) == (theirs.unit, theirs.minimum, theirs.maximum), ours.name
 
 
 @pytest.mark.parametrize("bike", ["trail", "benchmark", "city", "enduro"])
@@ -41,7 +40,7 @@ def test_it_recovers_from_a_kick_at_every_speed(bike):
         result = ridden(speed, {"initial.roll_rate": 0.3}, bike=bike)
         assert np.abs(result["frame.roll"][-200:]).max() < 0.005, speed
         assert result["speed"][-1] == pytest.approx(speed, rel=0.02)
-        assert np.abs(result["steer_torque"]).max() <= 25 and result["pedal_torque"].max() <= 100
+        assert np.abs(result["steer_torque"]).max() <= 25
 
 
 @pytest.mark.parametrize("speed", [2, 4, 7, 10])
@@ -102,3 +101,28 @@ def test_the_stick_asks_for_a_speed_or_gives_torques(here):
     (here / "stick.csv").write_text("time,stick.steer,stick.pedal,assist\n0,0.25,0.5,false\n0.1,0.25,0.5,false")
     result = ridden(inputs="stick.csv")
     assert (result["steer_torque"][0], result["pedal_torque"][0]) == (2, 30)
+
+
+@pytest.mark.parametrize("bike", ["trail", "city"])
+def test_it_holds_its_speed_on_a_descent_of_40_percent(bike):
+    result = ridden(4, {"terrain.slope_x": -0.4}, bike=bike, duration=15)
+    within(result["speed"][100:] - 4, 0.2, f"speed on a 40% descent, {bike}")
+
+
+def test_its_power_and_its_torque_bound_the_speed_on_a_climb():
+    """With no losses, the legs' power is the rate of climbing."""
+    lossless = {"aero.drag": 0, "terrain.slope_x": 0.1, **both_wheels(rolling_resistance=0)}
+    result = ridden(5, lossless | {"rider.limit.power": 350, "rider.cruise_speed": 10}, duration=40)
+    uphill = weight(result.parameters) * np.sin(np.arctan(0.1))
+    assert result["speed"][-500:].mean() == pytest.approx(350 / uphill, rel=0.03)
+    assert (result["pedal_torque"] * result["speed"])[:-1].max() <= 350 * result.parameters["rear_wheel.radius"] * 1.001
+    assert ridden(5, lossless | {"rider.limit.pedal_torque": 20}, duration=1)["pedal_torque"].max() == 20
+
+
+@pytest.mark.parametrize("slope", ["terrain.slope_x", "terrain.slope_y"])
+def test_a_turn_of_the_stick_is_round_on_a_slope(here, slope):
+    (here / "stick.csv").write_text("time,stick.steer\n0,0.6\n20,0.6\n")
+    result = ridden(3, {slope: -0.25}, inputs="stick.csv")
+    track = np.diff((result["rear_wheel.contact_x"] + 1j * result["rear_wheel.contact_y"])[400::50])
+    within(np.diff(np.unwrap(np.angle(track))) / np.abs(track[1:]) / (0.6 / 4) - 1, 0.25, "curvature on a slope")
+    within(result["speed"][1:].reshape(-1, 100).mean(1) - 3, 0.3, "speed round a slope, over each second")

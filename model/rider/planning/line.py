@@ -15,6 +15,7 @@ SPACING = 0.25
 SMOOTHING = 0.75
 """In metres: about what a bicycle's length evens out."""
 TIGHTEST_RADIUS = 1.75
+MOST_WIDENINGS = 20
 REJOINING = 4.0
 """The distance, in metres, over which a widened corner finds back to the path."""
 
@@ -40,16 +41,15 @@ def blurred(rows: _Rows, width: float) -> _Rows:
 def line_along(points: Points, distances: Array) -> Line:
     """The path must go on for some way beyond the part that matters, since the ends are spoilt."""
     line = _evenly(Line(points, distances))
-    line = _evenly(line._replace(points=smoothed(line.points)))
-    for _ in range(12):
+    for _ in range(MOST_WIDENINGS):
         heading = np.unwrap(np.angle(np.diff(line.points)))
-        if np.abs(np.diff(heading)).max() * TIGHTEST_RADIUS < 1.05 * SPACING:
+        if np.abs(np.diff(blurred(heading, SPACING))).max() * TIGHTEST_RADIUS < 1.03 * SPACING:
             break
         # Near a tight corner, take the shape of a line that turns no faster than it may, and the place of the path.
         steps = SPACING * np.exp(1j * _rate_limited(heading, SPACING / TIGHTEST_RADIUS))
         departure = np.append(0, np.cumsum(steps - np.diff(line.points)))
-        line = _evenly(line._replace(points=line.points + smoothed(departure) - blurred(departure, REJOINING)))
-    return line
+        line = _evenly(line._replace(points=line.points + departure - blurred(departure, REJOINING)))
+    return _evenly(line._replace(points=smoothed(line.points)))
 
 
 def _rate_limited(values: Array, rate: float) -> Array:

@@ -35,6 +35,9 @@ class Machine(NamedTuple):
     Iyy: float
     Izz: float
     Ixz: float
+    moving_share: float
+    """Of the mass, which shifts with the rider's body."""
+    shift_reach: tuple[float, float]
     wheelbase: float
     tilt: float
     fork_offset: float
@@ -66,6 +69,8 @@ def measured(rig: Rig, parameters: Mapping[str, Value], steer_inertia: float) ->
         """A wheel has no Izz, as it equals its Ixx."""
         return sum(number(f"{body}.{entry}", number(f"{body}.Ixx") if entry == "Izz" else 0.0) for body in bodies)
 
+    posture = ("rigid", "seated", "standing")[int(number("posture"))]
+    moving = number("torso.mass") + number("pelvis.share") * number("frame.mass")
     design_tilt, wheelbase, front = (
         number("geometry.steer_axis_tilt"),
         front_x - rear_x,
@@ -83,6 +88,8 @@ def measured(rig: Rig, parameters: Mapping[str, Value], steer_inertia: float) ->
         Iyy=own("Iyy") + float(masses @ (ahead**2 + above**2)),
         Izz=own("Izz") + float(masses @ ahead**2),
         Ixz=own("Ixz") - float(masses @ (ahead * above)),
+        moving_share=moving / mass if posture != "rigid" else 0.0,
+        shift_reach=(-number(f"{posture}.reach_back"), number(f"{posture}.reach_forward")),
         wheelbase=wheelbase,
         tilt=tilt,
         fork_offset=offset,

@@ -22,6 +22,8 @@ RUN_OUT = 20.0
 """Metres that are kept beyond the finish, by which the plan has become straight or repeats itself."""
 BLOCK = 4000
 """Rows whose motion is solved together. More would outgrow the processor's cache."""
+LIMB_LAG = 0.1
+"""Seconds by which the body follows a command to shift."""
 SLOWER = 0.85
 """The share of the planned speed at which the motion is solved again, to learn how it changes with speed."""
 
@@ -57,6 +59,7 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
     speed[kept.start :] = speeds.pedalled(ribbon.rows(np.s_[kept.start :]), machine, effort, speed[kept.start :])
 
     heading = np.unwrap(np.angle(np.gradient(line.points)))
+    shift = speeds.shift_for(ribbon, machine, speed)
     columns = {
         "x": line.points.real,
         "y": line.points.imag,
@@ -64,8 +67,9 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
         "curvature": np.gradient(heading, SPACING),
         "speed": speed,
         "speed_limit": limit,
+        "shift": np.interp(along + LIMB_LAG * speed, along, shift),
         "friction": ribbon.friction,
-        **_motion(ribbon, machine, np.maximum(speed, SLOWEST)),
+        **_motion(ribbon, machine, np.maximum(speed, SLOWEST), np.clip(effort.movement * shift, *machine.shift_reach)),
     }
     # The motion was solved for no less than the slowest speed, so it has nothing of the last of a stop.
     columns["drive"] += np.gradient(np.minimum(speed, SLOWEST) ** 2 / 2) / ribbon.length
@@ -94,11 +98,12 @@ def _continued(path: PathHeader, rows: Array) -> tuple[Array, Points, Array]:
     return distances, np.interp(at, own, points) + beyond, np.interp(at, own, speed)
 
 
-def _motion(ribbon: Ribbon, machine: Machine, speed: Array) -> dict[str, Array]:
+def _motion(ribbon: Ribbon, machine: Machine, speed: Array, shift: Array) -> dict[str, Array]:
     margin, blocks = round(MARGIN / SPACING), []
     for first in range(0, len(speed), BLOCK):
         part = slice(max(first - margin, 0), first + BLOCK + margin)
-        planned, slower = (motion_along(ribbon.rows(part), machine, speed[part] * share) for share in (1, SLOWER))
+        rows = ribbon.rows(part)
+        planned, slower = (motion_along(rows, machine, speed[part] * share, shift[part]) for share in (1, SLOWER))
         by_speed = (np.array(planned.reference) - slower.reference) / (1 - SLOWER**2)
         block = np.array([*planned[1:], *planned.reference, *by_speed])
         blocks.append(block[:, first - part.start :][:, :BLOCK])

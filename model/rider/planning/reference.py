@@ -51,16 +51,16 @@ class _Pose(NamedTuple):
     centre: Array
 
 
-def motion_along(ribbon: Ribbon, machine: Machine, speed: Array) -> Motion:
-    solution = _Solution(ribbon, machine, speed)
+def motion_along(ribbon: Ribbon, machine: Machine, speed: Array, shift: Array) -> Motion:
+    solution = _Solution(ribbon, machine, speed, shift)
     for _ in range(ROUNDS):
         solution.improve()
     return solution.motion()
 
 
 class _Solution:
-    def __init__(self, ribbon: Ribbon, machine: Machine, speed: Array) -> None:
-        self.ribbon, self.machine, self.hub_speed = ribbon, machine, speed
+    def __init__(self, ribbon: Ribbon, machine: Machine, speed: Array, shift: Array) -> None:
+        self.ribbon, self.machine = ribbon, machine
         self.speed = speed
         """Of the rear contact."""
         self.rows_per_second = speed / ribbon.length
@@ -77,6 +77,8 @@ class _Solution:
         self.camber = np.clip(blurred(-np.arctan2(sideways, load), 1.5), -MOST_CAMBER, MOST_CAMBER)
         self.steer = np.arctan(machine.wheelbase * dot(ribbon.bend, ribbon.left) / math.cos(machine.tilt))
         self.pitch, self.rear_slip, self.front_slip = np.zeros((3, len(speed)))
+        self.centre_x = machine.centre_x + machine.moving_share * shift
+        self.hub_speed = speed - machine.moving_share * self._rate(shift)
         for _ in range(2):
             self._roll_front_wheel(self._pose())
 
@@ -124,7 +126,7 @@ class _Solution:
         hub = rear_crown + machine.wheelbase * forward + (front.radius - machine.rear.crown) * up
         hub += machine.fork_offset * swung
         front_up = unit(self.front_normal - front_axle * dot(self.front_normal, front_axle))
-        centre = rear_crown + machine.centre_x * forward + (machine.centre_z - machine.rear.crown) * up
+        centre = rear_crown + self.centre_x * forward + (machine.centre_z - machine.rear.crown) * up
         centre += machine.steered_moment / machine.mass * swung
         crown = hub - (front.radius - front.crown) * front_up
         return _Pose(forward, axle, up, steer_axis, ahead_of_axis, fork_forward, front_axle, hub, crown, centre)

@@ -62,7 +62,7 @@ def ribbon_along(points: Points, ground: Ground) -> Ribbon:
     forward = tangent / length
     normal = unit(cross(forward, np.array([across.real, across.imag, bank])))
     bend = np.gradient(forward, axis=1) / length
-    friction = ground.friction(points.real, points.imag) if hasattr(ground, "friction") else np.ones_like(length)
+    friction = ground.friction(points.real, points.imag)
     return Ribbon(position, forward, cross(normal, forward), normal, bend, length, friction)
 
 

@@ -11,6 +11,7 @@ from singletrack.model.analysis.linear import Array
 from singletrack.model.rider.planning.line import SPACING, blurred
 from singletrack.model.rider.planning.machine import Machine
 from singletrack.model.rider.planning.ribbon import Ribbon, dot
+from singletrack.model.rider.weight_shift import MOST_BACK, MOST_FORWARD, SHIFT_PER_G
 
 CRAWL, FASTEST = 2.0, 30.0
 """The rider slows to no less than the first for a corner, since balance gets harder."""
@@ -22,8 +23,12 @@ GRIP_USED, REAR_LIFT_USED, FRONT_LIFT_USED = 0.65, 0.8, 0.5
 """The shares that are planned of the tyres' grip, and of the force that would lift a wheel."""
 BRAKING_USED, PEDALLING_USED = 2 / 3, 1 / 3
 """The shares of `limit.acceleration` that are planned."""
+SPRINT_USED = 0.5
+"""The share of the rider's strength that is spent on gaining speed. A climb may take all of it."""
 CREEP = 0.2
 """In m/s²: speed is regained at this rate even where the tyres have nothing to spare."""
+SHIFTING = 2.0
+"""Metres over which the rider shifts."""
 EASING = 0.75
 """Metres over which a change of speed sets in."""
 
@@ -35,6 +40,7 @@ class Effort(NamedTuple):
     acceleration: float
     pedal_torque: float
     power: float
+    movement: float
 
 
 def cornering_speed(ribbon: Ribbon, gravity: float, pace: float) -> Array:
@@ -79,11 +85,18 @@ def pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) -
 
     def after(speed: float, row: tuple[float, float, float, float]) -> float:
         allowed, most, against, length = row
-        gain = min(min(strength, power / max(speed, 0.1)) - against - drag * speed**2, most)
+        push, against = min(strength, power / max(speed, 0.1)), against + drag * speed**2
+        gain = min(push - against, max(SPRINT_USED * push - against, CREEP), most)
         return min(allowed, math.sqrt(max(speed**2 + 2 * gain * length, CRAWL**2)))
 
     rows = zip(highest.tolist(), gains.tolist(), resistance.tolist(), ribbon.length.tolist(), strict=True)
     return np.minimum(blurred(np.array(list(accumulate(rows, after, initial=float(highest[0])))[1:]), EASING), highest)
+
+
+def shift_for(ribbon: Ribbon, machine: Machine, speed: Array) -> Array:
+    """How far forward the rider goes, to keep both wheels loaded against the slope and the changes of speed."""
+    along: Array = machine.gravity * ribbon.forward[2] + np.gradient(speed**2 / 2) / ribbon.length
+    return blurred(np.clip(SHIFT_PER_G * along / max(machine.gravity, 1.0), -MOST_BACK, MOST_FORWARD), SHIFTING)
 
 
 def _eased(speed: Array) -> Array:
