@@ -30,6 +30,12 @@ class SavedBicycles(NamedTuple):
     times: Array
 
 
+class _Options(NamedTuple):
+    threads: int | None = None
+    instructions: str | None = None
+    strict: bool = True
+
+
 class Bicycles:
     """As `Bicycle`, with a row for each. Every row rides as a `Bicycle` would, bit for bit.
 
@@ -49,16 +55,30 @@ class Bicycles:
         **choices: Unpack[Choices],
     ) -> None:
         """A bicycle that cannot start or go on has NaN for outputs until its reset. With `strict`, it also raises."""
-        self.count, self._strict = operator.index(count), strict
-        self._threads, self._instructions = threads, instructions
+        inputs, outputs = _names(USUAL_INPUTS if inputs is None else inputs), _names(outputs)
+        scenario = resolve(Use(names=(*inputs, *outputs)), step=step, **only(Choices, choices))
+        self._set_up(scenario, count, inputs, outputs, _Options(threads, instructions, strict))
+
+    @classmethod
+    def of(cls, scenario: Scenario, count: int, inputs: Sequence[str], outputs: Sequence[str], **options: Any) -> Self:
+        """`options` are `threads`, `instructions` and `strict`."""
+        bicycles = cls.__new__(cls)
+        bicycles._set_up(scenario, count, inputs, outputs, _Options(**options))
+        return bicycles
+
+    def _set_up(
+        self, scenario: Scenario, count: int, inputs: Sequence[str], outputs: Sequence[str], options: _Options
+    ) -> None:
+        self.scenario, self.count, self._options = scenario, operator.index(count), options
+        self.inputs, self.outputs = tuple(inputs), tuple(outputs)
         if not 1 <= self.count <= MOST_BICYCLES:
             raise SingletrackError(f"a batch has from 1 to {MOST_BICYCLES:,} bicycles, not {count:,}")
-        if threads is not None and operator.index(threads) < 1:
-            raise SingletrackError(f"threads must be at least 1, not {threads}")
-        self.inputs, self.outputs = _names(USUAL_INPUTS if inputs is None else inputs), _names(outputs)
+        if options.threads is not None and operator.index(options.threads) < 1:
+            raise SingletrackError(f"threads must be at least 1, not {options.threads}")
         if len(set(self.inputs)) < len(self.inputs):
             raise SingletrackError(f"an input is named twice among {', '.join(self.inputs)}")
-        self.scenario = resolve(Use(names=(*self.inputs, *self.outputs)), step=step, **only(Choices, choices))
+        if scenario.controllers:
+            raise SingletrackError("Bicycles take no controller: compute the inputs of all rows, and give them to step")
         self._outputs = np.zeros((self.count, len(self.outputs)))
         self._start_times, self._steps = np.zeros(self.count), np.zeros(self.count, int)
         self._open(self.scenario)
@@ -67,7 +87,8 @@ class Bicycles:
     def _open(self, scenario: Scenario) -> None:
         self._configuration = scenario.configuration
         unit = native.bicycle(scenario.configuration)
-        self._opened: Batch | None = Batch(unit, self.count, scenario.parameters, self._threads, self._instructions)
+        threads, instructions, _ = self._options
+        self._opened: Batch | None = Batch(unit, self.count, scenario.parameters, threads, instructions)
         self._starts_as = scenario
         fed = [("bicycle", self._known(name, "input")) for name in self.inputs]
         recorded = [("bicycle", self._known(name)) for name in self.outputs]
@@ -190,7 +211,7 @@ class Bicycles:
         return outputs
 
     def _complain(self, rows: list[int]) -> None:
-        if self._strict:
+        if self._options.strict:
             others = f" (and {len(rows) - 1} more have failed; see `failures`)" if len(rows) > 1 else ""
             raise SingletrackError(f"bicycle {rows[0]}: {self.failures[rows[0]]}{others}")
 
