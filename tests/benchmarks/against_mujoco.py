@@ -1,28 +1,36 @@
 """singletrack against MuJoCo on the same bicycles and ground, in one run.
 
-    uv run --group benchmark tests/benchmarks/against_mujoco.py
+    uv run --group benchmark tests/benchmarks/against_mujoco.py [one] [many] [scaling]
 
-The built-in rider first rides each engine along a line; the timed rides replay its inputs at 100 Hz from Python.
+The built-in rider first rides each engine along a line. One ride replays its inputs at 100 Hz from Python. Many rides
+replay theirs in one call: `Bicycles.rollout`, and `mujoco.rollout` on as many threads.
 """
 
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import mujoco_peer
 import numpy as np
+import psutil
 
-from singletrack.harness import Bicycle, linkage
-from singletrack.harness.cosim.fmu_unit import FmuUnit
-from singletrack.harness.scenario import paths
+from singletrack.fmu.batch.threads import usable_cores
+from singletrack.fmu.packaging import native
+from singletrack.harness import Bicycle, Bicycles, SingletrackError, linkage
+from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.scenario.riders import rider_values
-from singletrack.harness.scenario.setups import resolve
-from singletrack.harness.scenario.terrain.grid import Grid, Ground
+from singletrack.harness.scenario.scenario import resolve
+from singletrack.harness.scenario.terrain.grid import Grid
+from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.model.rider.variables import SENSED
 
 STEPS, REPEATS, EXTENT = 800, 9, (64.0, 8.0)
 ERROR_STEPS = 100
 """A replayed ride is open loop and unstable, so errors are compared over its first second."""
+BATCH, BATCH_STEPS, BATCH_REPEATS = 256, 100, 3
+STARTS = [(4.0 + 3 * n, 0.1 * (-1) ** n) for n in range(16)]
+"""The x and the roll rate of each ride of a batch, in turn, so that no two lanes of a block ride alike."""
 DRIVEN = ("steer_torque", "pedal_torque")
 WEAVE = complex(-0.77534188219585, 4.46486771378823)
 """Published, at 5 m/s (Meijaard et al. 2007)."""
@@ -54,14 +62,13 @@ def ground_heights(cell, rough):
     return heights
 
 
-def recorded_inputs(engine, setup):
-    line = paths.from_waypoints(np.array([(0.0, 0.0), (100.0, 0.0)]), "line")
-    inputs = []
+def recorded_inputs(engine, choices, steps=STEPS):
+    scenario, inputs = resolve(controller="rider", path=[(0.0, 0.0), (100.0, 0.0)], **choices), []
     engine.reset()
-    with FmuUnit("rider") as rider:
-        rider.initialise(rider_values(setup, 0.01) | {"path.file": str(line)})
+    with FmuComponent(native.RIDER) as rider:
+        rider.initialise(rider_values(scenario))
         rider.start()
-        for count in range(STEPS):
+        for count in range(steps):
             rider.set(engine.senses())
             rider.step(count * 0.01, 0.01)
             inputs.append(rider.get(DRIVEN))
@@ -106,28 +113,34 @@ def weave_error(engine):
     return np.abs(poles - WEAVE).min() / abs(WEAVE)
 
 
-def report(work, target, engines, setup, errors, call="advance"):
-    inputs = [recorded_inputs(engine, setup) for engine in engines]
+def report(work, target, engines, choices, errors, call="advance"):
+    inputs = [recorded_inputs(engine, choices) for engine in engines]
     cost, worst = costs([(engine, getattr(engine, call), own) for engine, own in zip(engines, inputs, strict=True)])
     error = errors(inputs)
     cells = [f"{cost[n]:.2f} | {cost[n] * 10:.1f} | {worst[n]:.0f} | {error[n]:.0e}" for n in range(2)]
     print(f"| {work} | {cells[0]} | {cells[1]} | **{cost[1] / cost[0]:.1f}** | {target} |", flush=True)
 
 
+def starting(terrain, x, roll_rate):
+    return {"terrain": terrain, "values": {"initial.x": x, "initial.roll_rate": roll_rate}}
+
+
+def peer_of(choices, heights, step=1e-3):
+    p = resolve(**choices).parameters
+    lever, rear = p["swingarm.pivot_x"] / linkage().at_sag("leverage"), p["initial.x"] - 0.6
+    place = rear, 0, Ground(p).height(np.array([rear, rear + 1.2]), 0.0).max() + 0.003
+    return mujoco_peer.Peer(mujoco_peer.suspended(p, lever, heights, EXTENT, step), p, place)
+
+
 def on_tyres(work, target, terrain, heights, call="advance"):
-    choices = {"terrain": terrain, "values": {"initial.x": 4.0, "initial.roll_rate": 0.1}}
-    setup, curves = resolve(**choices), linkage()
-    p, lever = setup.parameters, setup.number("swingarm.pivot_x") / curves.at_sag("leverage")
-    place = 3.4, 0, Ground(p).height(np.linspace(3.4, 4.6, 9), 0.0)[[0, -1]].max() + 0.003
+    choices = starting(terrain, *STARTS[0])
     ours, fine = Ours(choices), Ours(choices, fine=True)
-    peer, fine_peer = (
-        mujoco_peer.Peer(mujoco_peer.suspended(p, lever, heights, EXTENT, step), p, place) for step in (1e-3, 1e-4)
-    )
+    peer, fine_peer = (peer_of(choices, heights, step) for step in (1e-3, 1e-4))
 
     def errors(inputs):
         return step_error(ours, fine, inputs[0]), step_error(peer, fine_peer, inputs[1])
 
-    report(work, target, (ours, peer), setup, errors, call)
+    report(work, target, (ours, peer), choices, errors, call)
 
 
 def ideal_rolling():
@@ -137,23 +150,93 @@ def ideal_rolling():
         return Ours(choices), mujoco_peer.Peer(mujoco_peer.whipple(p), p, (0, 0, -1e-9), settling=0.5)
 
     errors = [weave_error(engine) for engine in engines(1e-4)]
-    report("`benchmark`, ideal rolling", 4, engines(0.5), resolve(bike="benchmark"), lambda _: errors)
+    report("`benchmark`, ideal rolling", 8, engines(0.5), {"bike": "benchmark"}, lambda _: errors)
 
 
-def main():
+def one_ride(grounds):
     each = "ms per s | µs per step | worst µs | error"
     print(f"| work | singletrack: {each} | MuJoCo: {each} | ratio | target |\n" + "|---" * 11 + "|")
-    on_tyres("`trail`, level ground", 3, "flat", None)
-    on_tyres("`trail`, hills", 10, "hills", ground_heights(0.25, rough=False))
+    for (name, ground), target in zip(grounds.items(), (7, 18, 20), strict=True):
+        on_tyres(f"`trail`, {name}", target, *ground)
+    ideal_rolling()
+    on_tyres("Python loop: set, step, read", 2.5, "flat", None, call="step")
+
+
+def best_time(prepare, work, repeats=BATCH_REPEATS):
+    """On the clock, and of the processor."""
+    times = []
+    for _ in range(repeats):
+        prepare()
+        start = time.perf_counter(), time.process_time()
+        work()
+        times.append(np.subtract((time.perf_counter(), time.process_time()), start))
+    return np.min(times, axis=0)
+
+
+def in_turn(rows, count=BATCH):
+    return np.array(rows)[np.arange(count) % len(rows)]
+
+
+def our_batch(terrain, inputs, count=BATCH, **options):
+    """Like MuJoCo, it gives something of the state after each step."""
+    batch = Bicycles(count, DRIVEN, terrain=terrain, **options)
+    batch.reset(dict(zip(("initial.x", "initial.roll_rate"), in_turn(STARTS, count).T, strict=True)))
+    saved, inputs = batch.save(), in_turn(inputs, count)
+    assert not batch.rollout(inputs)[:, :, -1].any(), "the rides must stay up to be worth timing"
+    return best_time(lambda: batch.restore(saved), lambda: batch.rollout(inputs), 3 * BATCH_REPEATS)
+
+
+def our_inputs(terrain):
+    return [recorded_inputs(Ours(c), c, BATCH_STEPS) for c in (starting(terrain, *start) for start in STARTS)]
+
+
+def many_rides(grounds):
+    threads, targets = usable_cores(), {"avx512": (45, 130, 45), "avx2": (22, 65, 30), "sse2": ("",) * 3}
+    print(f"\n| {BATCH} rides on {threads} threads | lanes | µs per step | MuJoCo | ratio | by CPU time | target |")
+    print("|---" * 7 + "|")
+    for number, (name, (terrain, heights)) in enumerate(grounds.items()):
+        choices = [starting(terrain, *start) for start in STARTS]
+        peers = [peer_of(each, heights) for each in choices]
+        inputs = [recorded_inputs(peer, each, BATCH_STEPS) for peer, each in zip(peers, choices, strict=True)]
+        with mujoco_peer.rollouts(in_turn(peers), in_turn(inputs), threads) as roll_out:
+            theirs, inputs = best_time(lambda: None, roll_out), our_inputs(terrain)
+        for instructions, target in targets.items():
+            try:
+                ours = our_batch(terrain, inputs, instructions=instructions)
+            except SingletrackError as error:
+                print(f"| {name} | {instructions} | {error} |")
+                continue
+            cost, ratio = np.array([ours[0], theirs[0]]) / (BATCH * BATCH_STEPS) * 1e6, theirs / ours
+            cells = f"{cost[0]:.2f} | {cost[1]:.1f} | **{ratio[0]:.0f}** | {ratio[1]:.0f} | {target[number]}"
+            print(f"| {name} | {instructions} | {cells} |", flush=True)
+
+
+def scaling(_):
+    inputs = our_inputs("flat")
+    print("\n| bicycles on level ground | µs per step: one thread | two | ratio | kB each |\n" + "|---" * 5 + "|")
+    for count in (16, 256, 1000, 10_000):
+        one, two = (our_batch("flat", inputs, count, threads=n)[0] / (count * BATCH_STEPS) * 1e6 for n in (1, 2))
+        before = psutil.Process().memory_info().rss
+        with Bicycles(count):
+            size = f"{(psutil.Process().memory_info().rss - before) / count / 1e3:.0f}" if count >= 1000 else ""
+        print(f"| {count} | {one:.2f} | {two:.2f} | {one / two:.2f} | {size} |", flush=True)
+
+
+def main(names):
     with tempfile.TemporaryDirectory() as folder:
         heights = ground_heights(0.1, rough=True)
         grid = Grid.level(*heights.shape, (0.0, -EXTENT[1] / 2), (0.1, 0.1), "rough")
         grid.heights[:] = heights
         grid.write(Path(folder) / "rough.grid")
-        on_tyres("`trail`, rough ground", 10, Path(folder) / "rough.grid", heights)
-    ideal_rolling()
-    on_tyres("Python loop: set, step, read", 2.5, "flat", None, call="step")
+        grounds = {
+            "level ground": ("flat", None),
+            "hills": ("hills", ground_heights(0.25, rough=False)),
+            "rough ground": (Path(folder) / "rough.grid", heights),
+        }
+        parts = {"one": one_ride, "many": many_rides, "scaling": scaling}
+        for name in names or parts:
+            parts[name](grounds)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

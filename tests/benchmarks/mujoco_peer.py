@@ -1,7 +1,13 @@
-"""Any single-pivot bike as a MuJoCo model, with the contact settings that were the fastest and quietest found."""
+"""Any single-pivot bike as a MuJoCo model, with the contact settings that were the fastest and quietest found.
+
+Its rider is rigid but for the lean, so it has two freedoms fewer than the standing one that it is compared with.
+"""
+
+from contextlib import contextmanager
 
 import mujoco
 import numpy as np
+from mujoco import rollout
 
 STEP = 1e-3
 WHIPPLE_OPTIONS = 'integrator="implicit" cone="elliptic" impratio="1000"'
@@ -119,3 +125,20 @@ class Peer:
             "rear_wheel.normal_force": 500.0,
             "front_wheel.normal_force": 400.0,
         }
+
+
+@contextmanager
+def rollouts(peers, inputs, threads):
+    """A call that rides each peer from its start. The inputs are by peer, 10 ms step and torque."""
+    model, kind = peers[0].model, mujoco.mjtState.mjSTATE_FULLPHYSICS
+    starts, controls = (
+        np.empty((len(peers), mujoco.mj_stateSize(model, kind))),
+        inputs.repeat(peers[0].substeps, axis=1),
+    )
+    for peer, start in zip(peers, starts, strict=True):
+        peer.reset()
+        mujoco.mj_getState(model, peer.data, start, kind)
+    datas, states = [mujoco.MjData(model) for _ in range(threads)], np.empty((*controls.shape[:2], starts.shape[1]))
+    with rollout.Rollout(nthread=threads) as pool:
+        yield lambda: pool.rollout(model, datas, starts, controls, state=states)
+    assert np.abs(states[:, -1, 5]).max() < 0.2, "the rides must stay up to be worth timing"
