@@ -4,6 +4,7 @@ from singletrack.model.bicycle.bicycle import Bicycle
 from singletrack.model.bicycle.motion import Motion
 from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.rigid_body import RigidBody
+from singletrack.model.bicycle.tyre_law import Slip, TyreLaw
 from singletrack.model.mechanics.multibody import hinge, slide
 from singletrack.model.mechanics.springs import linear_damper, linear_spring, stops
 from singletrack.model.mechanics.vectors import X, Y, Z, point, vector
@@ -13,6 +14,7 @@ from singletrack.model.symbolic.records import Freedom, Input, Output, Outputs, 
 
 __all__ = [
     "Bicycle", "Freedom", "Input", "Motion", "Output", "Outputs", "Parameter", "Part", "Point", "RigidBody", "Scalar",
-    "State", "Switch", "Vector", "X", "Y", "Z", "choose", "clamp", "hinge", "larger", "let", "linear_damper",
+    "Slip", "State", "Switch", "TyreLaw", "Vector",
+    "X", "Y", "Z", "choose", "clamp", "hinge", "larger", "let", "linear_damper",
     "linear_spring", "lookup", "point", "refuse_if", "slide", "smaller", "stops", "vector",
 ]  # fmt: skip

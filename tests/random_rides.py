@@ -92,6 +92,7 @@ def random_bicycle(random):
             p[f"{wheel}.{name}"] *= scale(4)
         for name in ("radial_damping", "camber_stiffness", "pneumatic_trail", "twisting_torque", "rolling_resistance"):
             p[f"{wheel}.{name}"] *= scale(3) * (random.random() > 0.3)
+    p["steering.friction"] = random.choice([0, random.uniform(0, 1)])
     p["aero.drag"] *= random.random() > 0.3
 
     p |= _ground(random.choice(["flat", "hills", "gravel" if ideal else "cobbles", "flat" if ideal else "obstacles"]))

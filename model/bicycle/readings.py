@@ -86,4 +86,4 @@ def _speed(bicycle: "Bicycle") -> Scalar:
     (rear, front), velocity = bicycle.wheels, bicycle.rear_wheel.velocity
     line = let("line", front.body.position - rear.body.position - Z * (front.radius - rear.radius))
     along_wheels = (velocity[0] * line[0] + velocity[2] * line[2]) / sqrt(line[0] ** 2 + line[2] ** 2)
-    return choose(bicycle.on_rough_ground, along_wheels, velocity.dot(rear.contact.on_lie.forward))
+    return choose(bicycle.on_rough_ground, along_wheels, velocity.dot(rear.contact.footing.on_mean_plane.forward))
