@@ -4,7 +4,8 @@ from singletrack.model.bicycle.bicycle import Bicycle
 from singletrack.model.bicycle.motion import Motion
 from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.rigid_body import RigidBody
-from singletrack.model.bicycle.tyre_law import Slip, TyreLaw
+from singletrack.model.bicycle.wheel import TyreLaw
+from singletrack.model.contact.curve_tread import Slip
 from singletrack.model.mechanics.multibody import hinge, slide
 from singletrack.model.mechanics.springs import linear_damper, linear_spring, stops
 from singletrack.model.mechanics.vectors import X, Y, Z, point, vector

@@ -29,8 +29,10 @@ USUAL_LEG = 0.76
 OVERREACH = 6.0
 """A command beyond reach asks for a harder push, as in a hop. The error counts as at most this many times the reach
 that is left, so that the push fades as the limb straightens."""
-END_STIFFNESS, END_DAMPING = 1400.0, 0.03
-"""Of a limb at the end of its reach: N/m for each kg of body, and the damping over the stiffness in seconds."""
+STRETCHED, SQUASHED = 300.0, 1400.0
+"""The stiffness of the body beyond its reach, in N/m for each kg: hanging on its arms, and crouched on the saddle."""
+END_DAMPING = 0.03
+"""Its damping there over its stiffness, in seconds."""
 
 
 class Posture(Record):
@@ -61,6 +63,7 @@ class Limb(NamedTuple):
     """What holds the body at rest."""
     strength: tuple[Scalar, Scalar]
     reach: tuple[Scalar, Scalar]
+    end_stiffness: Scalar
 
     def force(self, power: Scalar) -> Expression:
         """A spring and damper towards the command, as far as strength and power allow."""
@@ -127,7 +130,7 @@ class Pelvis(Solid):
             bicycle.drive(body, force)
             bicycle.limb_power += force * limb.coordinate.rate
             bicycle.follow(limb.fastest_rate(mass * mobility))
-            ends = stops(*limb.coordinate, *limb.reach, mass * END_STIFFNESS, END_DAMPING)
+            ends = stops(*limb.coordinate, *limb.reach, mass * limb.end_stiffness, END_DAMPING)
             bicycle.resist(body, ends, mobility=mobility)
 
     def limbs(self) -> tuple[Limb, Limb]:
@@ -143,6 +146,7 @@ class Pelvis(Solid):
             frequency=chosen(lambda posture: posture.fore_aft_frequency),
             damping_ratio=chosen(lambda posture: posture.fore_aft_damping_ratio),
             support=0,
+            end_stiffness=STRETCHED,
             strength=(-strength, strength),
             reach=(
                 -self.size * chosen(lambda posture: posture.reach_back),
@@ -155,6 +159,7 @@ class Pelvis(Solid):
             frequency=chosen(lambda posture: posture.vertical_frequency),
             damping_ratio=chosen(lambda posture: posture.vertical_damping_ratio),
             support=-GEOMETRY.gravity,
+            end_stiffness=choose(self.down.position > 0, SQUASHED, STRETCHED),
             strength=(-chosen(lambda posture: posture.push), chosen(lambda posture: posture.pull)),
             reach=(
                 -self.size * chosen(lambda posture: posture.reach_up),
@@ -168,7 +173,7 @@ class Pelvis(Solid):
         fore_aft, vertical = self.limbs()
         (back, forward), up = fore_aft.reach, vertical.reach[0]
         shift, crouch = self.forward.position, self.down.position
-        return self.grip / END_STIFFNESS - larger(larger(shift - forward, back - shift), up - crouch)
+        return self.grip / STRETCHED - larger(larger(shift - forward, back - shift), up - crouch)
 
     def report(self, motion: "Motion") -> None:
         super().report(motion)

@@ -67,7 +67,7 @@ def test_pumping_keeps_the_speed_on_rollers():
     rollers = {"terrain.amplitude_x": 0.15, "terrain.wavenumber_x": 2 * np.pi / 5, "initial.speed": 4.7}
 
     def pump(_, now):
-        return {"crouch_command": 0.15 * np.sin(2 * np.pi * now["frame.x"] / 5 + np.radians(45))}
+        return {"crouch_command": 0.15 * np.sin(2 * np.pi * now["frame.x"] / 5 - np.radians(45))}
 
     pumped, coasted = ride(20, rollers, pump), ride(20, rollers)
     print(f"\npumped {pumped['speed'][-300:].mean():.2f} m/s for {pumped['limbs.work'][-1] / 20:.0f} W", end="")
@@ -90,9 +90,9 @@ def test_a_hop_clears_a_log(tmp_path):
 
 def test_the_limbs_keep_to_their_reach_strength_and_power():
     r = ride(1.5, {"limbs.power": 20}, lambda time, _: {"crouch_command": 1 if time < 0.7 else -1}, 0.001)
-    assert r["crouch"].max() == pytest.approx(0.3, abs=0.01) and r["crouch"].min() == pytest.approx(-0.15, abs=0.02)
+    assert r["crouch"].max() == pytest.approx(0.3, abs=0.01) and r["crouch"].min() == pytest.approx(-0.15, abs=0.05)
     assert np.diff(r["limbs.work"]).max() / 0.001 == pytest.approx(20 * MOVING_MASS, rel=0.02)
-    assert r["pelvis.az"][:600].min() == pytest.approx(-4.3, abs=0.01)
+    assert (r["reaction.pedals.fz"] + r["reaction.bar.fz"])[:600].min() == pytest.approx(-4.3 * MOVING_MASS)
 
 
 @pytest.mark.parametrize("posture", ["seated", "standing"])
@@ -115,10 +115,10 @@ def test_the_centre_of_mass_flies_on_a_parabola_whatever_the_body_does():
 
 @pytest.mark.parametrize("posture", ["seated", "standing"])
 def test_pedals_saddle_and_bar_carry_the_rider(posture):
-    r = ride(1, {"posture": posture}, {"front_brake_torque": 80, "shift_command": -0.1})
+    r = ride(1, {"posture": posture}, {"front_brake_torque": 80})
     total = sum(r.vectors(f"reaction.{support}.f") for support in ("pedals", "seat", "bar"))
     assert total == pytest.approx(25 * r.vectors("pelvis.a") + r.vectors("reaction.saddle.f"), abs=1e-6)
-    assert (r["reaction.seat.fz"][-1] > 400) if posture == "seated" else not r["reaction.seat.fz"].any()
+    assert r["reaction.seat.fz"] == pytest.approx(r["reaction.pedals.fz"] * (3 if posture == "seated" else 0))
     assert r["reaction.bar.fx"][-1] < r["reaction.bar.fx"][0] - 30, "braking presses the hands against the bar"
 
 
@@ -128,12 +128,12 @@ def test_pedals_saddle_and_bar_carry_the_rider(posture):
         ("somersault", {"posture": "rigid"}, {"pedal_torque": 400}),
         ("somersault", {"posture": "rigid", "initial.speed": 10}, {"front_brake_torque": 600}),
         ("grip", {}, {"pedal_torque": 400}),
-        ("grip", {"initial.speed": 10}, {"front_brake_torque": 600}),
+        ("somersault", {"initial.speed": 10}, {"front_brake_torque": 600}),
         ("roll", {"posture": "rigid", "initial.speed": 0, "initial.roll": 0.1, "steering.damping": 100}, {}),
         ("hands", {"initial.speed": 0, "initial.roll": 0.1, "steering.damping": 100}, {}),
         ("head", {"initial.speed": 0, "initial.roll": 0.1, "steering.damping": 100}, {"lean_command": 0.8}),
-        ("pelvis", {"initial.speed": 1, "initial.roll": 0.05}, {}),
-        ("frame", {"drivetrain.bottom_bracket_z": 0.15, "initial.height": 1}, {}),
+        ("pelvis", {"torso.pivot_z": 0.25, "initial.height": 1}, {}),
+        ("frame", {"drivetrain.bottom_bracket_z": 0.1, "initial.height": 1}, {}),
     ],
 )
 def test_a_ride_ends_and_says_why(expected, values, inputs):

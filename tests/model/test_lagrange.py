@@ -212,6 +212,8 @@ def test_the_mass_matrix_is_lagranges():
         speeds[:3, :3], speeds[3:6, 3:6] = frame.T, np.column_stack([frame[2], pitched[0], np.eye(3)[1]])
         speeds[9, 9] = -arm[0]
         numbers = {name: float(value) for name, value in values.items() if not isinstance(value, str)}
-        ours = speeds.T @ np.reshape(interpret(program, specialised(procedure, numbers), [], {}), (11, 11)) @ speeds
+        whole = np.reshape(interpret(program, specialised(procedure, numbers), [], {}), (bicycle.tree.size, -1))
+        limbs = [bicycle.pelvis.parent.speed, bicycle.pelvis.speed]  # which a rigid rider locks
+        ours = speeds.T @ np.delete(np.delete(whole, limbs, 0), limbs, 1) @ speeds
         errors.append(ours - naive_mass_matrix(p, q)[:11, :11])
     within(errors, 1e-11, "Lagrange's mass matrix")
