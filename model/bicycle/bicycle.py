@@ -27,6 +27,7 @@ from singletrack.model.bicycle.torso import Torso
 from singletrack.model.bicycle.wheel import Wheel
 from singletrack.model.contact.contact import is_rough
 from singletrack.model.contact.wheel_parameters import IDEAL
+from singletrack.model.mechanics.linkage_graph import Graph
 from singletrack.model.mechanics.machine import Machine
 from singletrack.model.mechanics.multibody import Body, Joint
 from singletrack.model.mechanics.vectors import Placement, Z
@@ -36,7 +37,7 @@ from singletrack.model.symbolic.records import DeclarationError, Record
 
 
 class StandardParts(Record):
-    def __init__(self) -> None:
+    def __init__(self, linkage: Graph | None) -> None:
         super().__init__()
         self.frame = Frame()
         self.pelvis = Pelvis()
@@ -44,7 +45,7 @@ class StandardParts(Record):
         self.supports = Supports()
         self.steering = Steering()
         self.fork = Fork()
-        self.rear_suspension = RearSuspension()
+        self.rear_suspension = RearSuspension(linkage)
         self.rear_wheel = Wheel("rear", hub_x=0, mass=2.4, Ixx=0.095, Iyy=0.185)
         self.front_wheel = Wheel("front", hub_x=GEOMETRY.wheelbase, mass=2.0, Ixx=0.09, Iyy=0.175)
         self.drivetrain = Drivetrain()
@@ -61,9 +62,9 @@ class Bicycle(Machine):
     air_velocity: Vector
     """Of the frame through the air."""
 
-    def __init__(self, extras: Sequence[Part] = ()) -> None:
+    def __init__(self, extras: Sequence[Part] = (), linkage: Graph | None = None) -> None:
         super().__init__()
-        self.parts, self.extras = StandardParts(), extras
+        self.parts, self.extras = StandardParts(linkage), extras
         for extra in extras:
             extra.equip(self)
         self.parts.pelvis.fit(self.parts)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from singletrack.model.mechanics.linkage_graph import Graph
+
 _BODY = "(frame|pelvis|torso|handlebar|fork|swingarm)"
 OPTIONAL_PARTS = {
     "flex": "flex.Flex",
@@ -36,6 +38,8 @@ class Configuration:
     optional: tuple[str, ...] = ()
     """The names of the built-in optional parts, sorted."""
     files: tuple[PartFile, ...] = ()
+    linkage: Graph | None = None
+    """Of the rear suspension, unless it is a single pivot or a four-bar."""
 
     def naming(self, variables: Iterable[str]) -> "Configuration":
         """With each optional part that one of these variables belongs to."""

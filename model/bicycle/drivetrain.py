@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from sympy import cos, exp, floor, log, sqrt
+from sympy import cos, exp, floor, log
 
 from singletrack.model.bicycle.part import Part
 from singletrack.model.mechanics.multibody import Spatial, wrench
@@ -11,7 +11,7 @@ from singletrack.model.mechanics.springs import unilateral_force
 from singletrack.model.mechanics.vectors import (
     Y,
 )
-from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
+from singletrack.model.symbolic.algebra import Condition, Expression, Scalar
 from singletrack.model.symbolic.procedure import assign, choose, larger, let, mutable, refuse_if, smaller, when
 from singletrack.model.symbolic.records import (
     UNWATCHED,
@@ -75,16 +75,17 @@ class Drivetrain(Part):
         sprocket, pedalling = self._sprocket(), self._pedalling()
         self._reduction = let("reduction", sprocket / self.chainring_radius)
         per_torque = let("per_torque", choose(self.chain, 1 / sprocket, 0))
-        pull = let("pull", self._top_run(bicycle, sprocket) * per_torque)
-        axle_motion = swingarm.joint.direction * swingarm.joint.rate
-        overrun = let("overrun", pull.dot(axle_motion) + (wheel.spin - frame.spin).dot(Y))
+        run = bicycle.parts.rear_suspension.top_run(bicycle, sprocket)
+        shortening = (run.direction.dot(swingarm.joint.direction) + run.ratio) * swingarm.joint.rate
+        overrun = let("overrun", shortening * per_torque + (wheel.spin - frame.spin).dot(Y))
         kick = self._kick(bicycle, overrun, pedalling > 0)
 
         torque = let("drive", pedalling + kick)
         self.tension = let("tension", torque * per_torque)
-        drive = wrench(let("chain", pull * torque), wheel.position, Y * torque).named("drive")
+        drive = wrench(let("chain", run.direction * self.tension), wheel.position, Y * torque).named("drive")
         wheel.apply(drive)
         frame.apply(Spatial(-drive.linear, -drive.angular))
+        swingarm.effort += self.tension * run.ratio
         bicycle.integrate(self.crank, choose(pedalling > 0, overrun * self._reduction, 0))
         bicycle.power_input += torque * overrun
         bicycle.limb_power += kick * overrun
@@ -103,13 +104,6 @@ class Drivetrain(Part):
         with when((self.gear >= 0.5) & (torque > 0)):
             assign(torque, torque * (1 + self.ripple * cos(2 * self.crank)))
         return torque
-
-    def _top_run(self, bicycle: "Bicycle", sprocket: Scalar) -> Vector:
-        """The direction in which the chain pulls the sprocket."""
-        span = let("span", bicycle.frame.locate(self.bottom_bracket) - bicycle.rear_wheel.position)
-        taper, squared = self.chainring_radius - sprocket, let("squared", span.dot(span))
-        length: Scalar = let("run", sqrt(larger(squared - taper**2, 0)))
-        return let("top_run", (span * length + span.cross(Y) * taper) / squared)
 
     def _kick(self, bicycle: "Bicycle", overrun: Scalar, is_pedalling: Condition) -> Scalar:
         """The torque of a chain that the suspension pulls faster than the wheel turns. `overrun` is how fast the wheel

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 from pkgutil import resolve_name
 
-from sympy import false
+from sympy import And, Not, false
 
 from singletrack.model.bicycle import falls, rolling, user_parts
 from singletrack.model.bicycle.bicycle import Bicycle
@@ -14,9 +14,9 @@ from singletrack.model.bicycle.motion import SOLVER, Motion
 from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.start import ROUGHNESS, UNSETTLED, Start
 from singletrack.model.bicycle.table import continuous_states, declarations, table
-from singletrack.model.contact.ground import GRID, HAS_WAVES, check_grid
+from singletrack.model.contact.ground import GRID, HAS_GRID, HAS_WAVES, check_grid
 from singletrack.model.contact.wheel_parameters import IDEAL
-from singletrack.model.symbolic.algebra import Expression, Scalar
+from singletrack.model.symbolic.algebra import Condition, Expression, Scalar
 from singletrack.model.symbolic.definition import (
     HALTED,
     HALTING_EVENT,
@@ -39,7 +39,7 @@ def define(configuration: Configuration) -> Definition:
             *(partial(resolve_name(f"{__package__}.{optional_class(name)}"), name) for name in configuration.optional),
             *(kind for file in configuration.files for kind in user_parts.load(file)),
         ]
-        return _define(lambda: Bicycle([kind() for kind in kinds]))
+        return _define(lambda: Bicycle([kind() for kind in kinds], configuration.linkage))
 
 
 def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
@@ -92,7 +92,7 @@ def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
         event_indicators=event_indicators,
         observations=observations if memory else None,
         guesses=[slope for wheel in bicycle.wheels for slope in (wheel.slope_x, wheel.slope_y)],
-        switches=[IDEAL, bicycle.on_rough_ground, HAS_WAVES, bicycle.parts.pelvis.is_rigid],
+        cases=_cases(bicycle),
     )
     return Definition(
         name="bicycle",
@@ -111,6 +111,18 @@ def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:
         buffers=buffers,
         outputs=outputs,
     )
+
+
+def _cases(bicycle: Bicycle) -> list[Condition]:
+    """The benchmark bicycle on a plane, and any suspended one on tyres on each kind of ground."""
+    parts, plane = bicycle.parts, And(Not(HAS_GRID), Not(HAS_WAVES))
+    locks = parts.fork.strut.locked, parts.rear_suspension.strut.locked, parts.pelvis.is_rigid
+    return [
+        And(IDEAL, plane, *locks),
+        And(Not(IDEAL), plane),
+        And(Not(IDEAL), Not(HAS_GRID), Not(bicycle.on_rough_ground)),
+        And(Not(IDEAL), HAS_GRID),
+    ]
 
 
 def _update(program: Program, memory: Sequence[Expression], observed: Mapping[Part, Sequence[Scalar]]) -> Procedure:

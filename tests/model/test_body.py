@@ -70,8 +70,9 @@ def test_pumping_keeps_the_speed_on_rollers():
         return {"crouch_command": 0.15 * np.sin(2 * np.pi * now["frame.x"] / 5 - np.radians(45))}
 
     pumped, coasted = ride(20, rollers, pump), ride(20, rollers)
-    print(f"\npumped {pumped['speed'][-300:].mean():.2f} m/s for {pumped['limbs.work'][-1] / 20:.0f} W", end="")
-    assert pumped["speed"][-300:].mean() > 4.5 and coasted["speed"][-300:].mean() < 2
+    speeds = np.diff(pumped["frame.x"][::500]) / 5
+    print(f"\npumped at {speeds.round(2)} m/s for {pumped['limbs.work'][-1] / 20:.0f} W", end="")
+    assert speeds.min() > 0.9 * 4.7 and coasted["speed"][-500:].mean() < 2
 
 
 def hop(time, _):
