@@ -58,9 +58,7 @@ class ControlOptions:
         for port, name in assignments("--connect", self.connect):
             connect.setdefault(port, []).append(name)
         options = cast(Control, bike.choices())
-        options["controller"] = self.controller[0] if len(self.controller) == 1 else self.controller or usual_controller
-        options["controller"] = None if options["controller"] == "none" else options["controller"]
-        options["connect"] = {port: names[0] if len(names) == 1 else names for port, names in connect.items()}
+        options["controller"], options["connect"] = self.controller or usual_controller, connect
         options["path"], options["step"] = self.path, self.step
         return options
 

@@ -29,7 +29,10 @@ def simulate(
     if plot:
         from singletrack.harness.analysis import plots, ride_plot
 
-        keep = (*ride_plot.RIDE_COLUMNS, *(ride_plot.RIDER_COLUMNS if "rider" in control.controller else ()))
+        keep = (
+            *ride_plot.RIDE_COLUMNS,
+            *(ride_plot.RIDER_COLUMNS if "rider" in map(str.lower, control.controller) else ()),
+        )
     result = harness.simulate(
         system, inputs=inputs, duration=duration, output=output, keep=keep, **control.options(bike)
     )

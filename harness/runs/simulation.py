@@ -8,13 +8,11 @@ from typing import Unpack
 from singletrack.harness.cosim.system import System
 from singletrack.harness.files.names import seconds
 from singletrack.harness.files.writing import claim, guarded, note_read
-from singletrack.harness.runs._former import run_of as run_of
 from singletrack.harness.runs.recordings import About, about
 from singletrack.harness.runs.running import Result as Result
 from singletrack.harness.runs.running import Run
 from singletrack.harness.runs.systems import system_of
 from singletrack.harness.scenario.limits import STEP, check_step
-from singletrack.harness.scenario.limits import step_count as step_count
 from singletrack.harness.scenario.options import File, Options, Use, only
 from singletrack.harness.scenario.paths.line import read_path
 from singletrack.harness.scenario.scenario import Scenario, resolve
