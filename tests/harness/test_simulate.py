@@ -43,12 +43,16 @@ def test_a_result_played_back_as_inputs_repeats_bit_for_bit(command, here):
     assert all(np.array_equal(first[name], second[name]) for name in second.dtype.names)
 
 
-def test_a_stored_recording_of_format_1_opens_whole():
+def test_a_stored_recording_of_format_1_opens_whole(here, caplog):
     """Its files are never renewed: every later release has to read them."""
     stored, again = read_csv(DATA / "format_1" / "ride.csv"), simulate(inputs=DATA / "format_1" / "ride.csv")
     assert again["frame.x"][-1] < again["frame.x"][1], "it restarts"
     for name in ("frame.x", "frame.z", "frame.roll", "shock.stroke"):
         assert again[name] == pytest.approx(stored[name], abs=1e-4)
+    assert again.parameters["posture"] == 0 and "The model has changed" in caplog.text
+    simulate(inputs=DATA / "format_1" / "ride.csv", output="renewed.csv")
+    caplog.clear()
+    assert np.array_equal(simulate(inputs="renewed.csv")["frame.x"], again["frame.x"]) and not caplog.text
 
 
 def test_the_later_layer_wins(here):
