@@ -14,8 +14,9 @@ DURATION = 1.5
 COMPARED = ["frame.x", "frame.y", "frame.z", "frame.roll", "steer_angle", "lean_angle", "fork.travel", "shock.stroke"]
 RANGES = {
     "torso.mass": (25, 60), "initial.speed": (3, 8), "initial.y": (-3, 3), "initial.yaw": (-1, 1),
-    "initial.roll": (-0.05, 0.05), "terrain.friction": (0.5, 1.1), "fork.sag": (0.1, 0.3), "shock.stiffness": (4e4, 9e4),
-    "rear_wheel.radius": (0.33, 0.37), "geometry.trail": (0.07, 0.11), "roll_torque": (-3, 3),
+    "initial.roll": (-0.05, 0.05), "terrain.friction": (0.5, 1.1), "fork.sag": (0.1, 0.3),
+    "shock.stiffness": (4e4, 9e4), "rear_wheel.radius": (0.33, 0.37), "geometry.trail": (0.07, 0.11),
+    "roll_torque": (-3, 3),
 }  # fmt: skip
 OPEN_LOOP = {"lean_command": (-0.1, 0.1), "pedal_torque": (0, 20), "steer_torque": (-0.3, 0.3)}
 WITH_RIDER = {"rider.cruise_speed": (3, 7), "rider.delay": (0, 0.05)}

@@ -92,7 +92,7 @@ def test_no_function_does(files, function, options):
 
 def test_a_result_replaces_only_its_predecessors_files(here):
     (here / "out.grid").write_text("mine")
-    with pytest.raises(SingletrackError, match="out.grid is not an earlier result"):
+    with pytest.raises(SingletrackError, match=r"out\.grid is not an earlier result"):
         simulate(terrain="gravel", duration=0, output="out")
     for _ in range(2):
         simulate(duration=0, output="out")
