@@ -33,6 +33,8 @@ KEYS = {
     "key.steer": {"left": 1, "a": 1, "right": -1, "d": -1},
     "key.pedal": {"up": 1, "w": 1},
     "key.lean": {"e": 1, "q": -1},
+    "key.crouch": {"z": 1, "x": -1},
+    "key.shift": {"k": 1, "j": -1},
     "key.front_brake": {"down": 1, "s": 1},
     "key.rear_brake": {"down": 1, "s": 1, "space": 1},
 }
@@ -41,6 +43,8 @@ _HELP = """\
  Up Down     pedal, brake (or W S)
  Space       rear brake
  Q E         lean the torso
+ Z X         crouch, spring up
+ J K         weight back, forward
  M           assisted or direct torques
  R           restart on the spot
 """
