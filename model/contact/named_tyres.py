@@ -33,7 +33,7 @@ class NamedTyre(NamedTuple):
     friction_load_sensitivity: float
     radial_damping: float = 100.0
     slip_stiffness: float = 12.0
-    turn_slip_stiffness: float = 3.6
+    turn_slip_stiffness: float = 3.0
     sliding_friction: float = 0.75
 
     def at(self, pressure: float | None = None) -> dict[str, float]:
@@ -51,7 +51,7 @@ _MOUNTAIN = NamedTyre(
 _CITY = NamedTyre(
     pressure=4 * BAR, crown_depth=0.02, crown_half_width=0.019, rim_clearance=0.03, radial_stiffness=106e3,
     cornering_stiffness=14.6, camber_stiffness=0.87, relaxation_length=0.12, pneumatic_trail=0.0166,
-    twisting_torque=0.003, rolling_resistance=0.007, stiffness_load_sensitivity=0.3, friction_load_sensitivity=0.25,
+    twisting_torque=0.005, rolling_resistance=0.007, stiffness_load_sensitivity=0.3, friction_load_sensitivity=0.25,
 )  # fmt: skip
 
 TYRES = {

@@ -37,7 +37,7 @@ class WheelParameters(Record):
     pneumatic_trail = Parameter(0.0185, "m", (0.0, 0.1), "Lever of the slip force behind the contact, at 400 N")
     twisting_torque = Parameter(0.006, "m/rad", (0.0, 0.1), "Torque into the lean per load and camber")
     turn_slip_stiffness = Parameter(
-        3.6, "1", (0.0, 100.0), "Torque against turning, per load, curvature and squared pneumatic trail"
+        3.0, "1", (0.0, 100.0), "Torque against turning, per load, curvature and squared pneumatic trail"
     )
     sliding_friction = Parameter(0.75, "1", (0.1, 1.0), "Friction in a full skid, as a share of the peak")
     stiffness_load_sensitivity = Parameter(

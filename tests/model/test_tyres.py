@@ -252,12 +252,12 @@ def test_steering_friction_slides_at_its_torque_and_takes_that_work():
 @pytest.mark.parametrize("speed", [0, 2])
 def test_a_turning_patch_resists(speed):
     values = {"initial.speed": speed, "initial.steer_rate": 0.01}
-    plain, r = (ride(0, values | both_wheels(turn_slip_stiffness=k), bike="city") for k in (0, 3.6))
+    plain, r = (ride(0, values | both_wheels(turn_slip_stiffness=k), bike="city") for k in (0, 3))
     load, yaw_rate = r["front_wheel.normal_force"], r["frame.yaw_rate"] + 0.01 * np.cos(0.39968)
     sensitivity = r.parameters["front_wheel.stiffness_load_sensitivity"]
     squared_trail = 0.0166**2 * load / 400 / (1 + sensitivity * (load / 400 - 1))
     added = r["front_wheel.aligning_moment"] - plain["front_wheel.aligning_moment"]
-    assert added == pytest.approx(-3.6 * load * squared_trail * yaw_rate / max(speed, 0.1), rel=0.03)
+    assert added == pytest.approx(-3 * load * squared_trail * yaw_rate / max(speed, 0.1), rel=0.03)
 
 
 def test_the_steering_stop_holds_a_blow():
