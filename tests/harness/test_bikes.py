@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tomli_w
+from PIL import Image
 from support import published, ride, within
 
 from singletrack.harness import SingletrackError, linkage, stability
+from singletrack.harness.analysis.bike_sheet import bike_sheet
 from singletrack.harness.scenario.bikes import read_bike
 
 HORST = """
@@ -232,3 +234,18 @@ def test_a_nested_yaml_file(written):
     assert stability(range(3, 8), bike=bike).self_stable == [pytest.approx((4.292, 6.024), abs=1e-3)]
     with pytest.raises(SingletrackError, match="has its rider already"):
         read_bike(bike, Path(written(RIDER, "rider.txt")))
+
+
+def test_the_bike_command(command, written):
+    _, printed, _ = command("bike --plot bike.png --bike", written(HORST))
+    rows = {line[:20].strip(): line[20:].split() for line in printed.splitlines()}
+    assert rows["reach"][0] == "475.0" and rows["seat angle"][0] == "~75.0°" and rows["torso"][0].startswith("~")
+    assert rows["sag"] == ["18.0", "of", "60", "mm,", "30%"] and Image.open("bike.png").width > 1000
+
+    sheet, curves = bike_sheet(bike="enduro"), linkage(bike="enduro")
+    assert sheet.rest.springs["shock"].wheel_rate == pytest.approx(curves.at_sag("wheel_rate"), rel=1e-3)
+    assert sheet.rest.loads[1] / sum(sheet.rest.loads) == pytest.approx(
+        sheet.rest.mass_centre.real / sheet.sagged["wheelbase"]
+    )
+    assert sheet.sagged["fork_offset"] == pytest.approx(sheet.static["fork_offset"])
+    assert sheet.static["trail"] == pytest.approx(0.115)

@@ -34,6 +34,8 @@ class Bike:
     """The parameters as they were before the first term that reshapes the bike."""
     seated: bool = False
     """Whether a person is posed sitting. Making the rider rigid does not change that."""
+    known: frozenset[str] = frozenset()
+    """The settings that a user or a measurement has given. All else is an estimate."""
     parts: tuple[Path, ...] = ()
     """The files of those in the configuration."""
     recording: tuple[Any, Path] | None = None
@@ -67,7 +69,7 @@ class Bike:
         if is_anew(drawn) or _graph(bike.configuration) != _graph(self.configuration):
             given = {name: value for name, value in given.items() if name in bike.settings and not is_of_linkage(name)}
         seated = layer["posture"] == SEATED if layer.get("posture") else self.seated
-        bike = replace(bike, given=given, former=former, rear=rear, seated=seated)
+        bike = replace(bike, given=given, former=former, rear=rear, seated=seated, known=self.known.union(layer))
         try:
             checks.check_layer(layer, self.unsprung, bike.unsprung, reshaped=former is not None)
         except SingletrackError as error:

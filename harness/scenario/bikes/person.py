@@ -35,11 +35,25 @@ FEET = 0.0274
 SHOULDER = 0.296
 """Above the hip, along the trunk, as a share of the height."""
 
+FIST = 0.04
+WAIST = 0.04j
+"""From the hip to the hinge of the torso."""
 CRANK = 0.17
 SADDLE_HEIGHT = 0.415
 """From the bottom bracket along the seat tube, as a share of the height."""
 BENT_ARM = 0.93
 """From the shoulder to the grip, as a share of the straight arm."""
+
+
+class Joints(NamedTuple):
+    waist: complex
+    ribs: complex
+    neck: complex
+    crown: complex
+    shoulder: complex
+    elbow: complex
+    legs: list[tuple[complex, complex, complex]]
+    """Each one's knee, ankle and pedal."""
 
 
 class Person(NamedTuple):
@@ -56,35 +70,43 @@ def saddle(height: float, bracket: complex, seat_tube: complex) -> complex:
     return bracket + seat_tube * SADDLE_HEIGHT * height
 
 
+def joints(height: float, bracket: complex, grip: complex, hip: complex) -> Joints:
+    """With level cranks."""
+    arm = UPPER_ARMS.length * height, FOREARMS.length * height + FIST
+    shoulder = _joint(hip, grip, SHOULDER * height, BENT_ARM * sum(arm))
+    spine = (shoulder - hip) / SHOULDER
+    waist = hip + spine * PELVIS.length
+    ribs = waist + spine * ABDOMEN.length
+    neck = ribs + spine * CHEST.length
+    gaze = spine + 1j * height  # the head is held half-way between the spine and upright
+    legs = []
+    for pedal in (bracket - CRANK, bracket + CRANK):
+        ankle = pedal + complex(-0.05, 0.05) * height
+        legs.append((_joint(hip, ankle, THIGHS.length * height, SHANKS.length * height), ankle, pedal))
+    crown = neck + gaze / abs(gaze) * HEAD.length * height
+    return Joints(waist, ribs, neck, crown, shoulder, _joint(grip, shoulder, *arm[::-1]), legs)
+
+
 def posed(height: float, mass: float, bracket: complex, grip: complex, seat: complex | None) -> Person:
-    """With level cranks. With no `seat` the person stands, and moves forward a little with the grips."""
+    """With no `seat` the person stands, and moves forward a little with the grips."""
 
     def limb(segment: Segment, upper: complex, lower: complex, aside: float = 0.0, share: float = 1.0) -> Lump:
         shape = {"centre": segment.centre, "across": segment.across, "along": segment.along}
         return rod(segment.mass * mass * share, upper, lower, aside=aside * height, **shape)
 
     standing = bracket + 0.35 * (grip - bracket).real + complex(-0.2, 0.44) * height
-    hip = standing if seat is None else seat + 0.05j * height
-    arm = UPPER_ARMS.length * height, FOREARMS.length * height + 0.04
-    shoulder = _joint(hip, grip, SHOULDER * height, BENT_ARM * sum(arm))
-    elbow = _joint(grip, shoulder, *arm[::-1])
-    spine = (shoulder - hip) / SHOULDER
-    waist = hip + spine * PELVIS.length
-    ribs = waist + spine * ABDOMEN.length
-    neck = ribs + spine * CHEST.length
-    gaze = spine + 1j * height  # the head is held half-way between the spine and upright
+    hip = standing if seat is None else seat + complex(-0.02, 0.05) * height
+    at = joints(height, bracket, grip, hip)
     torso = [
-        limb(ABDOMEN, ribs, waist),
-        limb(CHEST, neck, ribs),
-        limb(HEAD, neck + gaze / abs(gaze) * HEAD.length * height, neck),
-        limb(UPPER_ARMS, shoulder, elbow, aside=0.125),
-        limb(FOREARMS, elbow, grip, aside=0.15),
+        limb(ABDOMEN, at.ribs, at.waist),
+        limb(CHEST, at.neck, at.ribs),
+        limb(HEAD, at.crown, at.neck),
+        limb(UPPER_ARMS, at.shoulder, at.elbow, aside=0.125),
+        limb(FOREARMS, at.elbow, grip, aside=0.15),
         rod(HANDS * mass, grip, grip, aside=0.16 * height),
     ]
-    pelvis, shanks = [limb(PELVIS, waist, hip)], []
-    for pedal in (bracket - CRANK, bracket + CRANK):
-        ankle = pedal + complex(-0.05, 0.05) * height
-        knee = _joint(hip, ankle, THIGHS.length * height, SHANKS.length * height)
+    pelvis, shanks = [limb(PELVIS, at.waist, hip)], []
+    for knee, ankle, pedal in at.legs:
         pelvis.append(limb(THIGHS, hip, knee, aside=0.06, share=0.5))
         shanks += [limb(SHANKS, knee, ankle, aside=0.07, share=0.5), rod(FEET * mass / 2, ankle, pedal, aside=0.13)]
     return Person(hip, joined(torso), joined(pelvis), joined(shanks))

@@ -15,6 +15,7 @@ from singletrack.model.bicycle.configuration import Configuration, PartFile
 from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.errors import SingletrackError
 
+MEASURED_PRESETS = ("benchmark", "city", "steer_by_wire")
 FIRST_RELEASE = FOR_EXACT_WORK | {f"{wheel}.rim_stiffness": 0.0 for wheel in WHEELS}
 """What makes today's bicycle the one that recordings of format 1 rode."""
 
@@ -41,17 +42,19 @@ def _with_file(bike: Bike, path: Path) -> Bike:
     table = read_toml(path)
     special = {key.lower(): table.pop(key) for key in list(table) if key.lower() in ("base", "recording")}
     if "base" in special:
-        base, known = str(special["base"]).strip().lower(), presets("bikes")
-        if base not in known:
+        base, bases = str(special["base"]).strip().lower(), presets("bikes")
+        if base not in bases:
             raise SingletrackError(
-                f"{path}: base = {base!r} is not a preset ({', '.join(known)}){suggestion(base, known)}"
+                f"{path}: base = {base!r} is not a preset ({', '.join(bases)}){suggestion(base, bases)}"
             )
-        bike = _with_file(bike, known[base])
+        bike = _with_file(bike, bases[base])
     if "recording" in special:
         bike = replace(bike, recording=(special["recording"], path))
         if isinstance(special["recording"], dict) and special["recording"].get("format") == 1:
             bike = bike.with_values(FIRST_RELEASE)
-    return bike.with_values(table, str(path), path.parent)
+    known, bike = bike.known, bike.with_values(table, str(path), path.parent)
+    is_estimate = path in presets("bikes").values() and path.stem not in MEASURED_PRESETS
+    return replace(bike, known=known) if is_estimate else bike
 
 
 def _with_rider(bike: Bike, path: Path) -> Bike:

@@ -27,6 +27,8 @@ USUAL_HEIGHT = 1.78
 LEGS = 35.0
 """How much of a frame of over `HEAVIEST_FRAME` is taken to be the rider's pelvis and legs: as much as in `trail`."""
 HEAVIEST_FRAME = 25.0
+DROPPER = 0.2
+"""How far a rider who stands lowers the saddle, as a share of its height."""
 LIGHTEST_FRAME = 1.0
 LARGEST_PELVIS = 0.9
 WHEELBASE_SLACK = 0.015
@@ -116,7 +118,9 @@ class Shape:
     @cached_property
     def cockpit(self) -> masses.Cockpit:
         terms = {"chart.drop_bar": self.given.get("picture.drop_bar"), **self.given}
-        return masses.cockpit(self.skeleton, terms, self.given.get("person.height", USUAL_HEIGHT))
+        raised = masses.cockpit(self.skeleton, terms, self.given.get("person.height", USUAL_HEIGHT))
+        dropped = raised.saddle - DROPPER * (raised.saddle - self.skeleton.bracket)
+        return raised if self.seated else raised._replace(saddle=dropped)
 
     def with_the_rear(self, point: complex) -> complex:
         """Where a point of the former rear suspension goes: it is turned and scaled to fit the new chainstay."""
@@ -194,4 +198,4 @@ class Shape:
             self.cockpit.grip,
             self.cockpit.saddle if self.seated else None,
         )
-        return joined([frame, rider.pelvis, rider.shanks]), rider.torso, rider.pelvis, rider.hip + 0.04j
+        return joined([frame, rider.pelvis, rider.shanks]), rider.torso, rider.pelvis, rider.hip + person.WAIST
