@@ -43,8 +43,7 @@ _FLAGS = (
 )  # fmt: skip
 _WINDOWS_IMPORTS = {
     "ucrtbase": "__stdio_common_vsprintf _wfopen calloc fclose fread free fseek ftell malloc memcmp memcpy memmove "
-    "memset strcmp strlen strncmp strspn acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp2 "
-    "expm1 floor fmax fmin fmod lgamma log log10 log1p log2 pow rint sin sinh tan tanh tgamma",
+    "memset strcmp strlen strncmp strspn ceil fabs floor rint sqrt",
     "kernel32": "MultiByteToWideChar",
 }
 

@@ -1,5 +1,4 @@
 /* What a DLL needs when it links to Windows' own C library alone. MinGW's takes two minutes to compile. */
-#include <math.h>
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -16,12 +15,6 @@ int snprintf(char *text, size_t size, const char *format, ...) {
     const int length = vsnprintf(text, size, format, arguments);
     va_end(arguments);
     return length;
-}
-
-/* The compiler merges a sine and a cosine into this. The volatile keeps it from doing so here. */
-void sincos(double angle, double *sine, double *cosine) {
-    const volatile double same = angle;
-    *sine = sin(angle), *cosine = cos(same);
 }
 
 /* Called before a large stack frame, whose size is in rax: Windows grows a stack only one touched page at a time. */

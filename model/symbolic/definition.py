@@ -46,7 +46,6 @@ class Dynamics:
     """What `Definition.update` needs of the motion at the end of a step."""
     shortest_step: Scalar = 0
     """In the parameters. Above 0, the solver takes no shorter step whatever the error, which bounds its work."""
-    switches: Sequence[Scalar] = ()
     cases: Sequence[Scalar] = ()
     """Settings that are worth code of their own, each a conjunction of conditions on the parameters. The first that
     holds is used. Each takes about half a second to compile."""
