@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from singletrack.harness.analysis.steady_riding import state_space as state_space
     from singletrack.harness.analysis.steady_riding import trim as trim
     from singletrack.harness.analysis.surveying import ground as ground
+    from singletrack.harness.analysis.tyre_curves import tyre as tyre
+    from singletrack.harness.runs.batch import Bicycles as Bicycles
     from singletrack.harness.runs.building import build as build
     from singletrack.harness.runs.replaying import replay as replay
     from singletrack.harness.runs.riding import ride as ride
@@ -22,8 +24,10 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Bicycle": "harness.runs.stepping",
+    "Bicycles": "harness.runs.batch",
     "SingletrackError": "model.errors",
     "build": "harness.runs.building",
+    "fit": "harness.analysis.fitting",
     "ground": "harness.analysis.surveying",
     "linkage": "harness.analysis.linkage_curves",
     "replay": "harness.runs.replaying",
@@ -33,9 +37,7 @@ _HOMES = {
     "state_space": "harness.analysis.steady_riding",
     "sweep": "harness.runs.sweeps",
     "trim": "harness.analysis.steady_riding",
-    "fit": "harness.analysis.fitting",
     "tyre": "harness.analysis.tyre_curves",
-    "Bicycles": "harness.runs.batch",
 }
 
 

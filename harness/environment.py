@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from singletrack.harness.files.extras import require
-from singletrack.harness.runs.learning.task import Signals, Task, TaskOptions
+from singletrack.harness.runs.learning.task import START_SIGNALS, Signals, Task, TaskOptions
 from singletrack.harness.runs.stepping import Bicycle
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
@@ -14,14 +14,6 @@ if TYPE_CHECKING:
     import gymnasium
 else:
     gymnasium = require("gymnasium", "gym")
-
-MOST_STEPS = 2000
-
-
-def spaces(task: Task) -> tuple[Any, Any]:
-    """Of one bicycle's observations and actions."""
-    box = gymnasium.spaces.Box
-    return box(-1e9, 1e9, (task.senses.size,), np.float64), box(-1.0, 1.0, (task.hands.count,), np.float32)
 
 
 class BicycleEnv(gymnasium.Env[Array, Any]):
@@ -34,7 +26,7 @@ class BicycleEnv(gymnasium.Env[Array, Any]):
 
     def __init__(self, render_mode: str | None = None, camera: str = "chase", **options: Unpack[TaskOptions]) -> None:
         self._task = task = Task(options, 1)
-        self.observation_space, self.action_space = spaces(task)
+        self.observation_space, self.action_space = task.spaces()
         self.bicycle = Bicycle.of(task.scenario, task.hands.driven, task.senses.reads)
         self.render_mode, self.metadata = render_mode, self.metadata | {"render_fps": 1 / task.scenario.step}
         self._film, self._signals = None, Signals(self.bicycle.get)
@@ -49,7 +41,7 @@ class BicycleEnv(gymnasium.Env[Array, Any]):
         super().reset(seed=seed)
         outputs = self.bicycle.reset(self._task.starts.draw(self.np_random, options))
         scenario = self.bicycle.scenario
-        self._signals.update({name: scenario.number(name) for name in ("initial.y", "initial.speed")})
+        self._signals.update({name: scenario.number(name) for name in START_SIGNALS})
         self._task.senses.restart(0, scenario.parameters)
         return self._observed(outputs), {}
 
@@ -82,4 +74,9 @@ class BicycleEnv(gymnasium.Env[Array, Any]):
             self._film.close()
 
 
-gymnasium.register("singletrack/Bicycle-v0", f"{__name__}:BicycleEnv", max_episode_steps=MOST_STEPS)
+gymnasium.register(
+    "singletrack/Bicycle-v0",
+    f"{__name__}:BicycleEnv",
+    max_episode_steps=2000,
+    vector_entry_point="singletrack.harness.runs.learning.vector:BicycleVectorEnv",
+)

@@ -103,6 +103,23 @@ def test_a_mistake_is_named(options, message):
         gymnasium.make(ID, **options)
 
 
+@pytest.mark.parametrize("options", [{}, pytest.param(TASK, marks=pytest.mark.long)], ids=["standard", "chosen"])
+def test_a_batch_has_the_episodes_of_single_environments(options):
+    options = options | {"max_episode_steps": 50, "step": 0.04}
+    batch, singles = (gymnasium.make_vec(ID, 5, mode, **options) for mode in (None, "sync"))
+    assert hasattr(batch, "bicycles") and batch.observation_space == singles.observation_space
+    assert np.array_equal(batch.reset(seed=3)[0], singles.reset(seed=3)[0])
+    random, endings = np.random.default_rng(0), np.zeros(2)
+    for _ in range(150):
+        actions = random.normal(0, 0.2, (5, 3)) + np.linspace(0, 1.2, 5)[:, None]
+        found, expected = (env.step(actions)[:4] for env in (batch, singles))
+        assert all(map(np.array_equal, found, expected))
+        endings += np.sum(found[2:], 1)
+    assert endings.all(), "some fell, and some ran out of time"
+    again = {"reset_mask": np.arange(5) > 2, "initial.speed": 7}
+    assert np.array_equal(batch.reset(seed=1, options={**again})[0], singles.reset(seed=1, options={**again})[0])
+
+
 RENDERING = f"""
 import gymnasium, numpy as np
 with gymnasium.make("{ID}", render_mode="rgb_array", randomise={{"terrain": ["hills"], "torso.mass": (30, 60)}}) as env:

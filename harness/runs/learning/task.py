@@ -22,6 +22,8 @@ Actions = Mapping[str, float | tuple[float, float]]
 STEER_TORQUE, PEDAL_TORQUE, BRAKE_TORQUE, LEAN = 10.0, 60.0, 60.0, 0.4
 """What a standard action of 1 asks for."""
 STANDARD_INPUTS = ("steer_torque", "pedal_torque", "lean_command", "front_brake_torque", "rear_brake_torque")
+START_SIGNALS = ("initial.y", "initial.speed")
+"""What the standard reward needs of the start."""
 START_SPREAD = {"initial.roll": (-0.05, 0.05), "initial.roll_rate": (-0.2, 0.2)}
 
 
@@ -69,6 +71,12 @@ class Task:
         self.senses = Senses(observations, options.get("scan"), self.scenario, count)
         self.hands, self.starts = Hands(actions, self.scenario), Starts(randomise, self.scenario)
         self.reward = options.get("reward") or standard_reward
+
+    def spaces(self) -> tuple[Any, Any]:
+        """Of one bicycle's observations and actions."""
+        from gymnasium.spaces import Box
+
+        return Box(-1e9, 1e9, (self.senses.size,), np.float64), Box(-1.0, 1.0, (self.hands.count,), np.float32)
 
 
 class Hands:
