@@ -1,5 +1,6 @@
 """The bicycle as a Gymnasium environment. Importing this module registers `singletrack/Bicycle-v0`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -65,7 +66,7 @@ class BicycleEnv(gymnasium.Env[Array, Any]):
         if self._film is None:
             return None
         return self._film.picture(
-            self.bicycle.scenario.parameters, self._task.scenario.path, self.bicycle.all_outputs()
+            replace(self.bicycle.scenario, path=self._task.scenario.path), self.bicycle.all_outputs()
         )
 
     def close(self) -> None:

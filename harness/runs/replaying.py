@@ -49,7 +49,7 @@ class Frames:
         units = {"time": "s"} | {
             v.name: v.unit
             for v in native.bicycle(scenario.configuration).interface.variables
-            if v.group == "poses" or v.name in _DRAWN or any(part in v.name for part in _DRAWN_OF_WHEELS)
+            if v.group == "poses" or v.name in (*_DRAWN, "crouch", "shift", *scenario.bike.linkage.outputs()) or any(part in v.name for part in _DRAWN_OF_WHEELS)
         }
         file = CsvFile(path, Layout(units, [("time", *_DRAWN)], ignored=lambda _: True))
         self._path, self._names = path, file.names
@@ -111,7 +111,7 @@ def replay(
         from singletrack.harness.view import overlay, scene, window
 
         smooth = smooth or bool(screenshot and not video)
-        view = scene.Scene(scenario.parameters, scenario.path, camera, on_screen, smooth)
+        view = scene.Scene(scenario, camera, on_screen, smooth)
         cleanup.callback(view.close)
 
         def show(moment: float, *texts: str) -> None:

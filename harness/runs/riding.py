@@ -90,7 +90,7 @@ def ride(
         keys = dict.fromkeys(master.outside, 0.0) | {"assist": float(not direct)}
         master.from_outside[:] = [keys[name] for name in master.outside]
         master.start()
-        view = scene.Scene(scenario.parameters, scenario.path, camera, on_screen=True, smooth=smooth)
+        view = scene.Scene(scenario, camera, on_screen=True, smooth=smooth)
         cleanup.callback(view.close)
         screen = window.Window(view, cleanup)
         recorder = None

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from singletrack.harness.files.writing import replacing
 from singletrack.harness.scenario.paths import read_path
+from singletrack.harness.scenario.scenario import Scenario
 from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.cameras import Cameras
 from singletrack.harness.view.figure import Figure
@@ -24,9 +25,8 @@ LOADS = ("time", "rear_wheel.normal_force", "front_wheel.normal_force")
 
 
 class Scene:
-    def __init__(
-        self, parameters: Mapping[str, Any], path: Path | None, camera: str, on_screen: bool, smooth: bool
-    ) -> None:
+    def __init__(self, scenario: Scenario, camera: str, on_screen: bool, smooth: bool) -> None:
+        parameters, path = scenario.parameters, scenario.path
         pyvista.vtk_verbosity("error")  # or it warns of the missing display when drawing off screen
         theme = pyvista.themes.Theme()
         theme.multi_samples = 4 * smooth
@@ -34,7 +34,7 @@ class Scene:
             window_size=list(SIZE), off_screen=not on_screen, lighting="none", theme=theme, title="singletrack"
         )
         self.plotter.set_background(HAZE)
-        self._ground, self._figure = Ground(parameters), Figure(parameters)
+        self._ground, self._figure = Ground(parameters), Figure(scenario.bike)
         start = np.array([parameters[f"initial.{name}"] for name in ("x", "y", "yaw")])
         self._landscape = Landscape(self.plotter, self._ground, read_path(path)[1] if path else None, start, smooth)
         self._bicycle, self._shadow, self._arrows = (Layer(self.plotter) for _ in range(3))
@@ -44,9 +44,9 @@ class Scene:
         self.plotter.show(interactive_update=True, auto_close=False, interactive=on_screen)
 
     def draw(self, outputs: Mapping[str, float], status: str = "", banner: str = "", help_text: str = "") -> None:
-        self._figure.pose(outputs)
+        self._figure.poses.update(outputs)
         self._landscape.centre_on(outputs["frame.x"], outputs["frame.y"])
-        solid, thin = self._figure.surfaces(with_head=self.cameras.name != "first-person")
+        solid, thin = self._figure.surfaces(self.cameras.name)
         self._bicycle.show_surfaces([*solid, *thin])
         red, green, blue = (
             round(0.5 * part) for part in self._landscape.colour_at(outputs["frame.x"], outputs["frame.y"])
@@ -84,7 +84,7 @@ class Scene:
 
     def _arrow(self, outputs: Mapping[str, float], wheel: str, colour: tuple[int, int, int]) -> list[Capsule]:
         """Beside the wheel, where it can be seen."""
-        foot = np.array([outputs[f"{wheel}.contact_{axis}"] for axis in "xyz"]) - 0.13 * self._figure.axis(wheel, 1)
+        foot = np.array([outputs[f"{wheel}.contact_{axis}"] for axis in "xyz"]) - 0.13 * self._figure.poses.axis(wheel, 1)
         force = np.array([outputs[f"{wheel}.ground_f{axis}"] for axis in "xyz"]) * METRES_PER_NEWTON
         length = float(np.linalg.norm(force))
         head = min(0.1, length / 2)

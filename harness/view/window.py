@@ -14,7 +14,7 @@ LONGEST_FRAME = 0.5
 """After a longer stall the ride goes on from where it was, instead of rushing to catch up."""
 _TOGGLES = {"i": "readout", "b": "travel", "f": "forces", "g": "graphs", "h": "help"}
 HELP = """\
- C, 1-8      camera
+ C, 1-9      camera
  P           pause
  T           slow motion
  I B F G     readout, bars, forces, graphs

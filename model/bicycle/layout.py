@@ -4,6 +4,10 @@ from singletrack.model.mechanics.linkage_graph import Graph, Link
 
 WHEELS = ("rear_wheel", "front_wheel")
 BODIES = ("frame", "torso", "handlebar", "fork", "swingarm", *WHEELS)
+POSTURES = ("rigid", "seated", "standing")
+RIGID, SEATED, STANDING = range(3)
+USUAL_LEG = 0.76
+"""From the bottom bracket to the hip of the rider of 1.78 m for whom reaches are given, in metres."""
 LINKS = ("frame", "lower_link", "coupler", "rocker")
 """The links of the rear four-bar, in the order in which parameters number them."""
 PIVOTS = ("swingarm.pivot", "linkage.lower_joint", "linkage.upper_joint", "linkage.rocker_pivot")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sympy import sqrt, zeros
 
 from singletrack.model.bicycle.geometry import GEOMETRY
+from singletrack.model.bicycle.layout import POSTURES, RIGID, SEATED, STANDING, USUAL_LEG
 from singletrack.model.bicycle.rigid_body import Solid
 from singletrack.model.mechanics.multibody import Body, Mass, slide
 from singletrack.model.mechanics.springs import stops
@@ -20,12 +21,8 @@ if TYPE_CHECKING:
     from singletrack.model.bicycle.motion import Motion
 
 
-POSTURES = ("rigid", "seated", "standing")
-RIGID, SEATED, STANDING = range(3)
 LEAST_RIDER = 5.0
 """With fewer kilograms to move there is no rider, and the limbs are locked."""
-USUAL_LEG = 0.76
-"""From the bottom bracket to the hip of the rider of 1.78 m for whom reaches are given, in metres."""
 OVERREACH = 6.0
 """A command beyond reach asks for a harder push, as in a hop. The error counts as at most this many times the reach
 that is left, so that the push fades as the limb straightens."""

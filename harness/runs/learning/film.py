@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from singletrack.harness.scenario.scenario import Scenario
 from singletrack.harness.view.display import check_view
 from singletrack.model.symbolic.variables import Value
 
@@ -22,14 +23,14 @@ class Film:
         self._shown: Mapping[str, Value] = {}
 
     def picture(
-        self, parameters: Mapping[str, Value], path: Path | None, outputs: Mapping[str, float]
+        self, scenario: Scenario, outputs: Mapping[str, float]
     ) -> NDArray[np.uint8]:
         from singletrack.harness.view.scene import Scene
 
-        looks = {name: value for name, value in parameters.items() if not name.startswith("initial.")}
+        looks = {name: value for name, value in scenario.parameters.items() if not name.startswith("initial.")}
         if self._scene is None or looks != self._shown:
             self.close()
-            self._scene = Scene(parameters, path, self._camera, on_screen=False, smooth=False)
+            self._scene = Scene(scenario, self._camera, on_screen=False, smooth=False)
             self._scene.shown -= {"graphs"}
             self._shown = looks
         self._scene.draw(outputs)
