@@ -49,7 +49,9 @@ class Frames:
         units = {"time": "s"} | {
             v.name: v.unit
             for v in native.bicycle(scenario.configuration).interface.variables
-            if v.group == "poses" or v.name in (*_DRAWN, "crouch", "shift", *scenario.bike.linkage.outputs()) or any(part in v.name for part in _DRAWN_OF_WHEELS)
+            if v.group == "poses"
+            or v.name in (*_DRAWN, "crouch", "shift", *scenario.bike.linkage.outputs())
+            or any(part in v.name for part in _DRAWN_OF_WHEELS)
         }
         file = CsvFile(path, Layout(units, [("time", *_DRAWN)], ignored=lambda _: True))
         self._path, self._names = path, file.names

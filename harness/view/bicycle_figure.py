@@ -4,11 +4,11 @@ import cmath
 import math
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from singletrack.harness.scenario.bikes import Bike
-from singletrack.harness.scenario.bikes.lumps import point_of
 from singletrack.harness.scenario.bikes.person import CRANK
 from singletrack.harness.view.meshes import Capsule
 from singletrack.harness.view.poses import BLACK, SIDES, STEEL, Poses
@@ -23,7 +23,8 @@ _CHAIN_LINE = -0.05
 
 class BicycleFigure:
     def __init__(self, bike: Bike, poses: Poses) -> None:
-        self._p, self._poses, self._outline, self._linkage = bike.unsprung, poses, bike.outline, bike.linkage
+        self._p: Mapping[str, Any] = bike.unsprung
+        self._poses, self._outline, self._linkage = poses, bike.outline, bike.linkage
         self._skeleton, saddle = bike.outline.skeleton, bike.outline.cockpit.saddle
         bracket = self._skeleton.bracket
         self._seat_cluster = bracket + (saddle - bracket) * (0.62 if bike["posture"] == STANDING else 0.76)
@@ -41,7 +42,9 @@ class BicycleFigure:
 
     def grip(self, side: int, inside: float = 0.04) -> Array:
         cockpit = self._outline.cockpit
-        return self._poses.at("handlebar", cockpit.grip, side * (cockpit.bar_width / 2 - inside * (not self._outline.drop_bar)))
+        return self._poses.at(
+            "handlebar", cockpit.grip, side * (cockpit.bar_width / 2 - inside * (not self._outline.drop_bar))
+        )
 
     def _main_tubes(self) -> list[tuple[complex, complex]]:
         """The down tube, the seat tube and the top tube."""
@@ -55,9 +58,13 @@ class BicycleFigure:
         radii = 0.045 if outline.motor else 0.027 * girth, 0.021 * girth, 0.021 * girth
         for (start, end), radius in zip(self._main_tubes(), radii, strict=True):
             yield poses.tube("frame", start, end, radius, PAINT)
-        yield poses.tube("frame", outline.crown + self._skeleton.steer_axis * 0.03, self._skeleton.head_top, 0.029 * girth, PAINT)
+        yield poses.tube(
+            "frame", outline.crown + self._skeleton.steer_axis * 0.03, self._skeleton.head_top, 0.029 * girth, PAINT
+        )
         yield poses.tube("frame", self._seat_cluster, self._saddle, 0.014, BLACK)
-        yield Capsule(poses.at("frame", self._saddle - 0.06), poses.at("frame", self._saddle + 0.13), 0.035, BLACK, 0.015)
+        yield Capsule(
+            poses.at("frame", self._saddle - 0.06), poses.at("frame", self._saddle + 0.13), 0.035, BLACK, 0.015
+        )
         yield poses.axle("frame", bracket, 0.05, 0.026, BLACK)
         if outline.motor:
             yield poses.tube("frame", bracket, bracket + 0.07 + 0.03j, 0.062, BLACK)
@@ -69,13 +76,17 @@ class BicycleFigure:
         yield poses.axle("fork", hub, 0.05, 0.02, STEEL)
         for side in SIDES:
             if self._outline.rigid_fork:
-                yield Capsule(poses.at("handlebar", crown, 0.025 * side), poses.at("fork", hub, 0.05 * side), 0.016, PAINT, 0.009)
+                yield Capsule(
+                    poses.at("handlebar", crown, 0.025 * side), poses.at("fork", hub, 0.05 * side), 0.016, PAINT, 0.009
+                )
                 continue
             rise = ((self._skeleton.head_top - crown) / axis).real + 0.02 if travel >= DUAL_CROWN_TRAVEL else 0.0
             yield poses.tube("handlebar", top + axis * rise, hub + axis * (travel + 0.03), 0.016, GOLD, 0.06 * side)
             yield poses.tube("fork", hub, top - axis * (travel + 0.03), 0.021, BLACK, 0.06 * side)
             for clamp in {0, axis * rise}:
-                yield Capsule(poses.at("handlebar", crown + clamp), poses.at("handlebar", top + clamp, 0.06 * side), 0.02, BLACK)
+                yield Capsule(
+                    poses.at("handlebar", crown + clamp), poses.at("handlebar", top + clamp, 0.06 * side), 0.02, BLACK
+                )
 
     def _bar(self) -> Iterator[Capsule]:
         poses, (grip, width, _) = self._poses, self._outline.cockpit
@@ -86,7 +97,11 @@ class BicycleFigure:
         if self._outline.drop_bar:
             yield poses.axle("handlebar", middle, width / 2, 0.013, BLACK)
             bend = [middle, grip, grip + 0.025 - 0.06j, grip - 0.02 - 0.12j, grip - 0.12 - 0.13j]
-            yield from (poses.tube("handlebar", *ends, 0.013, BLACK, side * width / 2) for side in SIDES for ends in pairwise(bend))
+            yield from (
+                poses.tube("handlebar", *ends, 0.013, BLACK, side * width / 2)
+                for side in SIDES
+                for ends in pairwise(bend)
+            )
         else:
             yield from (Capsule(poses.at("handlebar", middle), self.grip(side, 0), 0.013, BLACK) for side in SIDES)
 
@@ -108,6 +123,7 @@ class BicycleFigure:
             colour = LINK if max(abs(corner - corners[0]) for corner in corners) > 0.25 else STEEL
             edges = pairwise([*corners, corners[0]] if len(corners) > 2 else corners)
             yield from (Capsule(place(a, side), place(b, side), 0.011, colour) for a, b in edges for side in SIDES)
+        yield self._poses.axle("frame", places[AXLE], 0.06, 0.02, STEEL)
         for slider in graph.sliders:
             yield Capsule(place(places[slider.start]), place(places[slider.end]), 0.012, GOLD)
         yield from (Capsule(place(point, 1), place(point, -1), 0.014, GOLD) for point in places.values())
@@ -120,7 +136,13 @@ class BicycleFigure:
         poses, design = self._poses, [self._linkage.design[eye] for eye in self._linkage.graph.shock]
         along, is_air = (second - first) / abs(second - first), self._p["shock.air"] or self._p["shock.progression"]
         yield poses.tube("frame", first, second, 0.01, GOLD)
-        yield poses.tube("frame", first + along * 0.03, first + along * abs(design[1] - design[0]) / 2, 0.026 if is_air else 0.016, BLACK)
+        yield poses.tube(
+            "frame",
+            first + along * 0.03,
+            first + along * abs(design[1] - design[0]) / 2,
+            0.026 if is_air else 0.016,
+            BLACK,
+        )
         if not is_air:
             turns = np.linspace(0, 5 * math.tau, 26)
             middles = np.linspace(first + along * 0.03, second - along * 0.03, len(turns))

@@ -43,7 +43,9 @@ class Poses:
     def axis(self, body: str, number: int) -> Array:
         return self.rotations[body][:, number]
 
-    def tube(self, body: str, start: complex, end: complex, radius: float, colour: Colour, left: float = 0.0) -> Capsule:
+    def tube(
+        self, body: str, start: complex, end: complex, radius: float, colour: Colour, left: float = 0.0
+    ) -> Capsule:
         return Capsule(self.at(body, start, left), self.at(body, end, left), radius, colour)
 
     def axle(self, body: str, point: complex, half_length: float, radius: float, colour: Colour) -> Capsule:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyvista
@@ -84,7 +83,9 @@ class Scene:
 
     def _arrow(self, outputs: Mapping[str, float], wheel: str, colour: tuple[int, int, int]) -> list[Capsule]:
         """Beside the wheel, where it can be seen."""
-        foot = np.array([outputs[f"{wheel}.contact_{axis}"] for axis in "xyz"]) - 0.13 * self._figure.poses.axis(wheel, 1)
+        foot = np.array([outputs[f"{wheel}.contact_{axis}"] for axis in "xyz"]) - 0.13 * self._figure.poses.axis(
+            wheel, 1
+        )
         force = np.array([outputs[f"{wheel}.ground_f{axis}"] for axis in "xyz"]) * METRES_PER_NEWTON
         length = float(np.linalg.norm(force))
         head = min(0.1, length / 2)

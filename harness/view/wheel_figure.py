@@ -34,11 +34,16 @@ class WheelFigure:
 
     def tyre(self) -> Surface:
         turned, tyre = self._poses.rotations[self._name].T, self._tyre
-        return tyre._replace(points=tyre.points @ turned + self._poses.shifts[self._name], normals=tyre.normals @ turned)
+        return tyre._replace(
+            points=tyre.points @ turned + self._poses.shifts[self._name], normals=tyre.normals @ turned
+        )
 
     def spokes(self) -> Iterator[Capsule]:
         forward, left, up = self._poses.rotations[self._name].T
-        hub, angles = self._poses.at(self._name, self._poses.centres[self._name]), np.arange(_SPOKES) * math.tau / _SPOKES
+        hub, angles = (
+            self._poses.at(self._name, self._poses.centres[self._name]),
+            np.arange(_SPOKES) * math.tau / _SPOKES,
+        )
         flanges = hub + np.outer(0.03 * (-1) ** np.arange(_SPOKES), left)
         rim = hub + (np.outer(np.cos(angles), forward) + np.outer(np.sin(angles), up)) * self._rim_radius
         return (Capsule(start, end, 0.0028, STEEL) for start, end in zip(flanges, rim, strict=True))

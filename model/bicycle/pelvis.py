@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LEAST_RIDER = 5.0
 """With fewer kilograms to move there is no rider, and the limbs are locked."""
 OVERREACH = 6.0
-"""A command beyond reach asks for a harder push, as in a hop. The error counts as at most this many times the reach
+"""A crouch beyond reach asks for a harder push, as in a hop. The error counts as at most this many times the reach
 that is left, so that the push fades as the limb straightens."""
 STRETCHED, SQUASHED = 300.0, 1400.0
 """The stiffness of the body beyond its reach, in N/m for each kg: hanging on its arms, and crouched on the saddle."""
@@ -137,18 +137,17 @@ class Pelvis(Solid):
             return choose(self.is_seated, pick(self.seated), pick(self.standing))
 
         strength = chosen(lambda posture: posture.fore_aft_strength)
+        back = self.size * chosen(lambda posture: posture.reach_back)
+        forward = self.size * chosen(lambda posture: posture.reach_forward)
         fore_aft = Limb(
             coordinate=self.forward,
-            command=self.shift_command,
+            command=clamp(self.shift_command, -back, forward),
             frequency=chosen(lambda posture: posture.fore_aft_frequency),
             damping_ratio=chosen(lambda posture: posture.fore_aft_damping_ratio),
             support=0,
             end_stiffness=STRETCHED,
             strength=(-strength, strength),
-            reach=(
-                -self.size * chosen(lambda posture: posture.reach_back),
-                self.size * chosen(lambda posture: posture.reach_forward),
-            ),
+            reach=(-back, forward),
         )
         vertical = Limb(
             coordinate=self.down,

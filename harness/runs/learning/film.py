@@ -1,7 +1,6 @@
 """Pictures of an episode, drawn with no window."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,9 +21,7 @@ class Film:
         self._scene: Scene | None = None
         self._shown: Mapping[str, Value] = {}
 
-    def picture(
-        self, scenario: Scenario, outputs: Mapping[str, float]
-    ) -> NDArray[np.uint8]:
+    def picture(self, scenario: Scenario, outputs: Mapping[str, float]) -> NDArray[np.uint8]:
         from singletrack.harness.view.scene import Scene
 
         looks = {name: value for name, value in scenario.parameters.items() if not name.startswith("initial.")}
