@@ -156,6 +156,8 @@ def _of_two(name: str, value: Term, x: Term, y: Term, dx: Term, dy: Term) -> Ter
             return divide(subtract(dx, multiply(value, dy)), y)
         case "larger":
             return select(apply("<=", y, x), dx, dy)
+        case "smaller" if isinstance(x, Operation) and x.name == "larger":  # a clamp, whose bounds may coincide
+            return select(apply("and", apply("<=", x, y), apply("<", x.operands[1], y)), dx, dy)
         case "smaller":
             return select(apply("<=", x, y), dx, dy)
         case "atan2":

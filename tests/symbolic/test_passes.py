@@ -12,7 +12,18 @@ from sympy import And, Not, Or, sqrt
 
 from singletrack.model.symbolic.differentiation import forward, tangent
 from singletrack.model.symbolic.interpreter import interpret
-from singletrack.model.symbolic.procedure import Program, assign, choose, larger, leave_if, let, mutable, repeat, when
+from singletrack.model.symbolic.procedure import (
+    Program,
+    assign,
+    choose,
+    clamp,
+    larger,
+    leave_if,
+    let,
+    mutable,
+    repeat,
+    when,
+)
 from singletrack.model.symbolic.specialising import specialised, switches
 from singletrack.model.symbolic.statements import Assignment, Procedure, walk
 
@@ -77,6 +88,13 @@ def test_tangents_are_finite_where_a_value_rests_at_a_singular_point():
         return [sqrt(larger(x - 1, 0)), x * sqrt(x**2 + y**2), sympy.atan2(x, y), larger(x, 0), larger(x - 1, 0) ** 0.3]
 
     assert derivative(write, (0.0, 0.0), (1.0, 1.0)) == [0, 0, 0, 1, 0]
+
+
+def test_a_clamp_moves_off_either_bound_unless_they_coincide():
+    def write():
+        return [clamp(x, 0, 1), clamp(x, -1, 0), clamp(x, -y, y)]
+
+    assert derivative(write, (0.0, 0.0), (1.0, 0.0)) == [1, 1, 0]
 
 
 def test_specialised_random_procedures_give_the_same_bits_with_fewer_statements(randoms):
