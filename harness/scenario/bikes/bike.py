@@ -66,7 +66,7 @@ class Bike:
             given, former = {name: value for name, value in given.items() if not is_placed(name)}, self.unsprung
             rear = replace(rear, inherited=not is_anew(drawn))
         bike, given = bike.naming(layer), layered(given, layer, place)
-        if is_anew(drawn) or _graph(bike.configuration) != _graph(self.configuration):
+        if is_anew(drawn) or bike.configuration.linkage != self.configuration.linkage:
             given = {name: value for name, value in given.items() if name in bike.settings and not is_of_linkage(name)}
         seated = layer["posture"] == SEATED if layer.get("posture") else self.seated
         bike = replace(bike, given=given, former=former, rear=rear, seated=seated, known=self.known.union(layer))
@@ -94,7 +94,7 @@ class Bike:
 
     def _redrawn(self, drawn: Mapping[str, Any], place: str) -> "Bike":
         rear = self.rear.redrawn(drawn, place)
-        return replace(self, rear=rear, configuration=_with_graph(self.configuration, rear.graph(place)))
+        return replace(self, rear=rear, configuration=replace(self.configuration, linkage=rear.graph(place)))
 
     def sprung(self) -> "Bike":
         """With its sags turned into springs, which later layers then keep."""
@@ -119,7 +119,7 @@ class Bike:
 
     @cached_property
     def linkage(self) -> Geometry:
-        return geometry_of(self.unsprung, _graph(self.configuration))
+        return geometry_of(self.unsprung, self.configuration.linkage)
 
     @cached_property
     def outline(self) -> Outline:
@@ -136,7 +136,7 @@ class Bike:
         words = {name: self.settings[name].choices for name in self.parameters}
         table = {name: words[name][int(value)] if words[name] else value for name, value in self.parameters.items()}
         table |= {f"{wheel}.pressure": tyres.pressure_of(self.given, wheel) for wheel in WHEELS}
-        return (with_drawing(table, self.linkage) if _graph(self.configuration) else table) | self._picture
+        return (with_drawing(table, self.linkage) if self.configuration.linkage else table) | self._picture
 
     def explained(self, error: SingletrackError) -> SingletrackError:
         """A refusal of the FMU's, with the links called as the user calls them."""
@@ -167,7 +167,7 @@ class Bike:
 @cache
 def _settings(configuration: Configuration) -> dict[str, Variable]:
     variables = native.bicycle(configuration).interface.variables
-    has_idler = _graph(configuration) and _graph(configuration).idler
+    has_idler = configuration.linkage and configuration.linkage.idler
     variables = [*variables, *(term.variable for name, term in TERMS.items() if has_idler or "idler" not in name)]
     return {variable.name: variable for variable in variables if variable.settable}
 
@@ -184,11 +184,3 @@ def _with_sizes_named(values: Mapping[str, Any]) -> dict[str, Any]:
         re.sub(r"(?i)(?<=_wheel\.)radius$", "size", name) if sizes.is_size(value) else name: value
         for name, value in values.items()
     }
-
-
-def _graph(configuration: Any) -> Any:
-    return getattr(configuration, "linkage", None)
-
-
-def _with_graph(configuration: Any, graph: Any) -> Any:
-    return configuration if graph == _graph(configuration) else replace(configuration, linkage=graph)
