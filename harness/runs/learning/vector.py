@@ -43,6 +43,7 @@ class BicycleVectorEnv(gymnasium.vector.VectorEnv[Array, Any, Any]):
         self._randoms = np.random.default_rng().spawn(num_envs)
         self._steps, self._ended = np.zeros(num_envs, int), np.zeros(num_envs, bool)
         self._signals = Signals(self.bicycles.get)
+        self._signals.update({name: np.zeros(num_envs) for name in START_SIGNALS})
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -79,7 +80,9 @@ class BicycleVectorEnv(gymnasium.vector.VectorEnv[Array, Any, Any]):
         columns = {name: _column([values[name] for values in drawn]) for name in (drawn[0] if drawn else ())}
         outputs = self.bicycles.reset(columns, rows)
         self._steps[rows], self._ended[rows] = 0, False
-        self._signals.update({name: self.bicycles.get(name) for name in START_SIGNALS})
+        changed = {name.strip().lower() for name in columns}
+        for name in START_SIGNALS:
+            self._signals[name][rows] = self.bicycles.get(name)[rows] if name in changed else scenario.number(name)
         for row, values in zip(rows, drawn, strict=True) if not senses.is_plain else ():
             terrain = {name: value for name, value in values.items() if name.lower().startswith("terrain.")}
             own = checked(terrain, scenario.bike.settings, "reset")
