@@ -1,16 +1,12 @@
 """What all figures share: their colours, their style and their files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from singletrack.harness.files.writing import replacing
 from singletrack.model.errors import SingletrackError
-
-if TYPE_CHECKING:
-    pass
 
 REAR, FRONT, THIRD = "#d9480f", "#1971c2", "#2f9e44"
 
