@@ -46,6 +46,7 @@ def _app(arguments: Sequence[str]) -> App:
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     logger, handler = logging.getLogger("singletrack"), logging.StreamHandler()
+    level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it keeps results as Ctrl-C does
@@ -66,6 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, before)
         logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _report(error: BaseException) -> None:

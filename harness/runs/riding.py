@@ -19,6 +19,7 @@ from singletrack.harness.cosim.master import Master
 from singletrack.harness.files.extras import check_installed
 from singletrack.harness.files.writing import claim, guarded
 from singletrack.harness.runs.recordings import Recorder, about, claim_recording, recording
+from singletrack.harness.runs.summary import fall_cause
 from singletrack.harness.runs.systems import system_of
 from singletrack.harness.scenario.joystick_settings import own_settings
 from singletrack.harness.scenario.limits import step_count
@@ -116,7 +117,9 @@ def ride(
                 recorder.add(rows)
             outputs = _outputs(master)
             view.overlay.note_loads(np.vstack([rows, master.row()])[:, loads])
-            banner = "Fallen. Press R to get up" if outputs["fallen"] else "Paused" * screen.paused
+            banner = "Paused" * screen.paused
+            if outputs["fallen"]:
+                banner = f"Fallen ({fall_cause(outputs['fall_cause'])}). Press R to get up"
             view.draw(outputs, f"{_mode(scenario, keys)}, {screen.status()}", banner, _HELP + window.HELP)
             frames += 1
         elapsed = time.perf_counter() - start

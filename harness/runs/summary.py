@@ -5,21 +5,23 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from singletrack.fmu.packaging import native
 from singletrack.model.analysis.linear import Array
 from singletrack.model.symbolic.variables import Value
 
-Figures = dict[str, float | bool]
+Figures = dict[str, float | bool | str]
 
 _OF_BICYCLE = (
     "fallen", "speed", "frame.roll", "steer_torque", "fork.travel", "shock.stroke", "imu.ax", "imu.ay", "imu.az",
     "rear_wheel.normal_force", "front_wheel.normal_force",
 )  # fmt: skip
-NEEDS = (*_OF_BICYCLE, "rider.path.error", "rider.path.finished")
+_RIM_STRIKES = ("rear_wheel.rim_strikes", "front_wheel.rim_strikes")
+NEEDS = (*_OF_BICYCLE, "fall_cause", *_RIM_STRIKES, "rider.path.error", "rider.path.finished")
 UNITS = {
     "duration": "s", "fell": "", "finished": "", "distance": "m", "mean_speed": "m/s", "peak_roll": "rad",
     "peak_steer_torque": "N.m", "peak_tracking_error": "m", "rms_tracking_error": "m", "fork_travel_used": "",
     "shock_stroke_used": "", "peak_rear_load": "N", "peak_front_load": "N", "rms_acceleration": "m/s2",
-    "left_terrain_at": "s",
+    "rim_strikes": "", "fall_cause": "", "left_terrain_at": "s",
 }  # fmt: skip
 
 
@@ -66,6 +68,10 @@ class Tally:
             "peak_front_load": peak["front_wheel.normal_force"],
             "rms_acceleration": math.sqrt(max(sum(square[f"imu.a{a}"] - mean[f"imu.a{a}"] ** 2 for a in "xyz"), 0)),
         }
+        if peak.get("fall_cause"):
+            figures["fall_cause"] = fall_cause(peak["fall_cause"])
+        if all(name in peak for name in _RIM_STRIKES):
+            figures["rim_strikes"] = round(sum(peak[name] for name in _RIM_STRIKES))
         if has_path and "rider.path.error" in mean:
             figures["finished"] = bool(peak["rider.path.finished"])
             figures["peak_tracking_error"] = peak["rider.path.error"]
@@ -78,13 +84,20 @@ class Tally:
         return np.asarray((self._sizes - ends) / (self._count - 1) if self._count > 1 else ends)
 
 
+def fall_cause(number: float) -> str:
+    (variable,) = (each for each in native.BICYCLE.interface.variables if each.name == "fall_cause")
+    return variable.choices[round(number)]
+
+
 def summary_text(figures: Figures) -> str:
     return "\n".join(f"{name.replace('_', ' '):<20} {_shown(name, value)}" for name, value in figures.items())
 
 
-def _shown(name: str, value: float | bool) -> str:
+def _shown(name: str, value: float | bool | str) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, int | str):
+        return str(value)
     if name.endswith("_used"):
         return f"{value:.0%}"
     decimals = 0 if abs(value) >= 1000 else 2 if abs(value) >= 1 else 3

@@ -1,3 +1,12 @@
 """For two tests, until they have moved."""
 
-from singletrack.harness.scenario.scenario import resolve as resolve
+from types import SimpleNamespace
+from typing import Any
+
+from singletrack.harness.scenario import scenario
+from singletrack.harness.scenario.options import Use
+
+
+def resolve(**choices: Any) -> Any:
+    made = scenario.resolve(Use(takes_path=True), **choices)
+    return SimpleNamespace(parameters=made.parameters, layers=made)

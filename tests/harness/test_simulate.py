@@ -176,3 +176,14 @@ def test_a_path_may_be_an_array(here):
     forms = ("line.csv", line, line.tolist(), {"x": line[:, 0], "y": line[:, 1]})
     first, *others = (simulate(controller="rider", path=path, keep=()).summary for path in forms)
     assert first["finished"] and others == [first] * 3
+
+
+def test_the_summary_says_why_it_fell_and_counts_rim_strikes(command):
+    assert (
+        simulate(values={"initial.speed": 0, "initial.roll": 0.1, "posture": "rigid"}).summary["fall_cause"] == "roll"
+    )
+    dropped = simulate(values={"initial.height": 1.5, "posture": "rigid"}, duration=1)
+    strikes = dropped["rear_wheel.rim_strikes"][-1] + dropped["front_wheel.rim_strikes"][-1]
+    assert dropped.summary["rim_strikes"] == strikes > 0
+    printed = command("simulate --duration 1")[1]
+    assert "rim strikes          0\n" in printed and "cause" not in printed
