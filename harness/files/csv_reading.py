@@ -32,8 +32,8 @@ _LONGEST_LINE = 1_000_000
 _TITLE_LINES = 100
 _BLOCK_CELLS = 50_000
 _DELIMITERS = (",", ";", "\t", "|", " ")
-_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")
-"""Not a spreadsheet's #N/A, #REF! or #DIV/0!."""
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|```)")
+"""Or Markdown's fence; but not a spreadsheet's #N/A, #REF! or #DIV/0!."""
 
 _Row = tuple[int, Sequence[str]]
 """A line's number, and its wanted cells."""
@@ -110,7 +110,7 @@ def _from_columns(source: Mapping[str, Any], layout: Layout, name: str) -> Table
 
 class CsvFile:
     def __init__(self, path: Path, layout: Layout) -> None:
-        self._path, self._layout = path, layout
+        self._path, self._layout, self._decimal = path, layout, ""
         self._delimiter, self._header_line, self._headings = self._find_header()
         place = f"{path}, line {self._header_line}"
         self._columns, spare, self._notes = match(place, self._headings, layout)
@@ -122,26 +122,23 @@ class CsvFile:
         self._read_units_row()
         self._conversions = [conversion_of(column, layout, place) for column in self._columns]
 
-    def blocks(self) -> Iterator[Table]:
-        rows, decimal, count = self._rows(), "", 0
-        while block := list(islice(rows, _BLOCK_CELLS // len(self._columns) + 1)):
+    def blocks(self, first_line: int = 0) -> Iterator[Table]:
+        rows, count, size = self._rows(first_line), 0, _BLOCK_CELLS // len(self._columns) + 1
+        while block := list(islice(rows, size)):
             lines, cells = np.array([line for line, _ in block]), list(chain.from_iterable(row for _, row in block))
-            if not decimal and self._needs_decimal_mark(cells, is_all=not count and not self._has_more(len(block))):
+            if not self._decimal and self._needs_decimal_mark(cells):
                 every_cell = ((line, cell) for line, row in self._rows() for cell in row)
-                decimal = decimal_mark(str(self._path), every_cell, self._delimiter)
+                self._decimal = decimal_mark(str(self._path), every_cell, self._delimiter)
             count += len(block)
-            yield self._table(lines, cells, decimal or ".")
+            yield self._table(lines, cells, self._decimal or ".")
         if not count:
             raise SingletrackError(f"{self._path} has no rows of numbers under its header")
 
-    def _has_more(self, rows_read: int) -> bool:
-        return rows_read > _BLOCK_CELLS // len(self._columns)
-
-    def _needs_decimal_mark(self, cells: list[str], is_all: bool) -> bool:
+    def _needs_decimal_mark(self, cells: list[str]) -> bool:
         """Finding it takes a pass over the whole file, which an ordinary one is spared."""
         if "," in "".join(cells):
             return True
-        pointed = [cell for cell in cells if "." in cell] if not is_all and self._delimiter != "," else []
+        pointed = [cell for cell in cells if "." in cell] if self._delimiter != "," else []
         return bool(pointed) and all(map(may_be_grouped, pointed))
 
     def _table(self, lines: NDArray[np.integer], cells: list[str], decimal: str) -> Table:
@@ -203,7 +200,10 @@ class CsvFile:
         self._units_cells: Sequence[str] | None = None
         line, cells = next(self._rows(), (0, ["0"]))
         units = [cell.strip().strip("[]()") for cell in cells]
-        if not any(np.isfinite(number(unit, ",")) or unit.lower().startswith(("nan", "#")) for unit in units):
+        if not any(
+            looks_like_number(unit) or np.isfinite(number(unit, ".")) or unit.lower().startswith(("nan", "#"))
+            for unit in units
+        ):
             self._columns = [
                 column._replace(unit=column.unit or unit) for column, unit in zip(self._columns, units, strict=True)
             ]
@@ -211,13 +211,14 @@ class CsvFile:
             for column in self._columns:
                 conversion_of(column, self._layout, f"{self._path}, line {line}")
 
-    def _rows(self) -> Iterator[_Row]:
+    def _rows(self, first_line: int = 0) -> Iterator[_Row]:
         delimiter, positions = self._delimiter, [column.position for column in self._columns]
         delimiters, splits = len(self._headings) - 1, max(positions) + 1
         wanted = itemgetter(*positions) if len(positions) > 1 else itemgetter(slice(splits - 1, splits))
         may_be_plain = delimiter != " " and not self._unnamed
-        for line, text in islice(self._lines(), self._header_line, None):
-            if may_be_plain and text[0] in "0123456789-" and text.count(delimiter) == delimiters and '"' not in text:
+        for line, text in islice(self._lines(), max(self._header_line, first_line - 1), None):
+            begins_plainly = text[:2].lstrip("-")[:1].isdigit()
+            if may_be_plain and begins_plainly and text.count(delimiter) == delimiters and '"' not in text:
                 yield line, wanted(text.split(delimiter, splits))
             elif (cells := self._irregular(line, text)) and wanted(cells) != self._units_cells:
                 yield line, wanted(cells)

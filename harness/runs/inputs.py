@@ -9,8 +9,6 @@ import numpy as np
 
 from singletrack.harness.cosim.system import System
 from singletrack.harness.files.csv_reading import Layout, Table, read_table
-from singletrack.harness.runs._wired_inputs import Inputs as Inputs
-from singletrack.harness.runs._wired_inputs import wire_inputs as wire_inputs
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Variable

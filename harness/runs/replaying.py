@@ -1,6 +1,5 @@
 """A recording or a result, shown again in a window or filmed."""
 
-import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NoReturn, Unpack
@@ -8,7 +7,7 @@ from typing import Any, NoReturn, Unpack
 import numpy as np
 
 from singletrack.fmu.packaging import native
-from singletrack.harness.files.csv_reading import CsvFile, Layout, Table
+from singletrack.harness.files.csv_reading import CsvFile, Layout, read_table
 from singletrack.harness.files.extras import require
 from singletrack.harness.files.progress import progress_bar
 from singletrack.harness.files.writing import claim, guarded, replacing
@@ -31,47 +30,33 @@ _FORMATS: dict[str, dict[str, Any]] = {
         "output_params": ["-vf", "scale=640:-1,split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"],
     },
 }
-_DRAWN = (
-    "speed",
-    "fallen",
-    "crank_angle",
-    "shock.stroke",
-    "fork.travel",
-    *(f"frame.{n}" for n in ("x", "y", "z", "yaw", "roll")),
-)
-_DRAWN_OF_WHEELS = (".normal_force", ".contact_", ".ground_f")
+_READ_ON = 2000
+"""Rows that are read through to reach a later one. To go further, or back, the file is opened again."""
 
 
 class Frames:
-    """What a picture needs of each row of a result. The rows wait in a temporary file, and only the times in memory."""
+    """A result's rows, read from disk as they are wanted. Only their times and the latest few are in memory."""
 
-    def __init__(self, path: Path, scenario: Scenario, cleanup: ExitStack) -> None:
-        units = {"time": "s"} | {
-            v.name: v.unit
-            for v in native.bicycle(scenario.configuration).interface.variables
-            if v.group == "poses"
-            or v.name in (*_DRAWN, "crouch", "shift", *scenario.bike.linkage.outputs())
-            or any(part in v.name for part in _DRAWN_OF_WHEELS)
-        }
-        file = CsvFile(path, Layout(units, [("time", *_DRAWN)], ignored=lambda _: True))
-        self._path, self._names = path, file.names
-        self._rows = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        times, lines = [], []
-        for block in file.blocks():
-            self._rows.write(np.column_stack([block.columns[name] for name in self._names]).data)
-            times.append(block.columns["time"])
-            lines.append(np.asarray(block.lines))
-        self.times = np.concatenate(times)
-        Table(str(path), {"time": self.times}, np.concatenate(lines)).check_rising("time")
+    def __init__(self, path: Path, scenario: Scenario) -> None:
+        index = read_table(path, Layout({"time": "s"}, [("time",)], ignored=lambda _: True))
+        index.check_rising("time")
+        self._path, self.times, self._lines = path, index.columns["time"], np.asarray(index.lines)
+        units = {v.name: v.unit for v in native.bicycle(scenario.configuration).interface.variables}
+        self._file = CsvFile(path, Layout({"time": "s"} | units, [("time",)], ignored=lambda _: True))
+        self._blocks, self._first, self._rows = self._file.blocks(), 0, np.empty((0, len(self._file.names)))
 
     def between(self, start: float, end: float) -> dict[str, Array]:
-        """The columns up to the row that holds at `end`."""
-        last = int(np.searchsorted(self.times, end + 1e-9, "right")) - 1
-        first = min(int(np.searchsorted(self.times, start)), last)
-        row_bytes = 8 * len(self._names)
-        self._rows.seek(first * row_bytes)
-        rows = np.frombuffer(self._rows.read((last + 1 - first) * row_bytes)).reshape(-1, len(self._names))
-        return _Columns(self._path, zip(self._names, rows.T, strict=True))
+        """The columns, up to the row that holds at `end`."""
+        stop = int(np.searchsorted(self.times, end + 1e-9, "right"))
+        first = min(int(np.searchsorted(self.times, start)), stop - 1)
+        if not self._first <= first <= self._first + len(self._rows) + _READ_ON:
+            self._blocks, self._first, self._rows = self._file.blocks(self._lines[first]), first, self._rows[:0]
+        while self._first + len(self._rows) < stop:
+            passed = min(first - self._first, len(self._rows))
+            block = np.column_stack(list(next(self._blocks).columns.values()))
+            self._first, self._rows = self._first + passed, np.vstack([self._rows[passed:], block])
+        rows = self._rows[first - self._first : stop - self._first]
+        return _Columns(self._path, zip(self._file.names, rows.T, strict=True))
 
 
 class _Columns(dict[str, Any]):
@@ -101,7 +86,7 @@ def replay(
     claim(video, screenshot)
     scenario = _scenario_of(Path(recording), choices)
     with ExitStack() as cleanup:
-        frames = Frames(Path(recording), scenario, cleanup)
+        frames = Frames(Path(recording), scenario)
         earliest, latest = frames.times[[0, -1]]
         first, last = max(earliest, -np.inf if start is None else start), min(latest, np.inf if end is None else end)
         if not first <= last:
@@ -113,7 +98,7 @@ def replay(
         from singletrack.harness.view import overlay, scene, window
 
         smooth = smooth or bool(screenshot and not video)
-        view = scene.Scene(scenario, camera, on_screen, smooth)
+        view = scene.Scene(scenario.parameters, scenario.path, camera, on_screen, smooth)
         cleanup.callback(view.close)
 
         def show(moment: float, *texts: str) -> None:

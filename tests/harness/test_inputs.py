@@ -9,6 +9,8 @@ from support import within
 from singletrack.harness import SingletrackError, simulate
 from singletrack.harness.files.csv_reading import read_csv
 from singletrack.harness.runs.inputs import InputTable
+from singletrack.harness.runs.replaying import Frames
+from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.symbolic.variables import signal
 
 
@@ -84,3 +86,12 @@ def test_a_wide_file_is_not_held_in_memory(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(table.columns["u"]) == 10_000 and peak < (tmp_path / "wide.csv").stat().st_size / 5
+
+
+def test_a_replay_finds_any_row_from_disk(here):
+    result = simulate(controller="rider", duration=40, output="long.csv")
+    frames = Frames(here / "long.csv", resolve())
+    for moment in (0, 0.5, 3.004, 39, 40, 12, 11, 14):
+        columns, row = frames.between(moment - 5, moment), int(moment * 100)
+        assert np.array_equal(columns["frame.x"], result["frame.x"][row + 1 - len(columns["time"]) : row + 1])
+        assert columns["time"][0] == pytest.approx(max(moment - 5, 0), abs=0.011)
