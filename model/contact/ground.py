@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from sympy import Abs, And, Dummy, Eq, Matrix, Ne, Not, Or, Symbol, floor, horner, sin
+from sympy import Abs, And, Dummy, Eq, Matrix, Ne, Not, Or, Symbol, floor, horner, sin, sqrt
 
 from singletrack.model.contact import surface
 from singletrack.model.contact.surface import TILE_REACH, Entry, GridHeader, LayerHeader, Stencil
@@ -97,6 +97,15 @@ def bounds_near(point: Vector, reach: Scalar) -> Vector:
         with when(_HAS_LAYERS), _each_layer(point[0], point[1], of_friction=False) as (_, entry):
             assign(bounds, bounds + Matrix([sample(entry.position + 1), sample(entry.position + 2)]))
     return bounds
+
+
+def finest_cell_near(point: Vector) -> Scalar:
+    """Of the grid, and of those layers that are not level within `TILE_REACH` of the point."""
+    cell = mutable("cell", smaller(GRID.cell_x, GRID.cell_y))
+    with when(_HAS_LAYERS), _each_layer(point[0], point[1], of_friction=False) as (layer, entry):
+        own = larger(1 / sqrt(layer.cosine**2 + layer.sine**2), GRID.layer_cell)
+        assign(cell, choose(sample(entry.position + 2) > 0, smaller(cell, own), cell))
+    return cell
 
 
 def check_grid() -> None:
