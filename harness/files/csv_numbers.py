@@ -8,8 +8,9 @@ from singletrack.model.errors import SingletrackError
 
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _SPACED = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_ACCOUNTANTS_MINUS = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 _TRUTH = {"true": "1", "false": "0"}
-_NUMBER_LIKE = re.compile(r"\s*[+−-]?[.,]?\d[\d.,\s'’]*([eE][+-]?\d+)?\s*")
+_NUMBER_LIKE = re.compile(r"\s*[(+−-]?[.,]?\d[\d.,\s'’]*([eE][+-]?\d+|[)-])?\s*")
 
 
 def looks_like_number(cell: str) -> bool:
@@ -44,7 +45,7 @@ def decimal_mark(name: str, cells: Iterable[tuple[int, str]], delimiter: str) ->
 
 def number(cell: str, decimal: str) -> float:
     """NaN for anything else."""
-    plain = cell.strip().replace("−", "-")
+    plain = _ACCOUNTANTS_MINUS.sub(r"-\1\2", cell.strip().replace("−", "-"))
     whole, mark, fraction = _SPACED.sub("", _TRUTH.get(plain.lower(), plain)).partition(decimal)
     grouping = "," if decimal == "." else "."
     if _GROUPED[grouping].fullmatch(whole):

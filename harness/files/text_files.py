@@ -43,7 +43,7 @@ def read_text(path: Path, most_bytes: int = MOST_SETTINGS_BYTES) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "lines are `name = value`, numbers have a decimal point, and any other text starts with #"
         raise SingletrackError(f"{path} is not valid TOML: {error}; {hint}") from None

@@ -64,6 +64,8 @@ def test_units_in_the_header_are_converted(tmp_path):
         "# time steer_torque\n0 1\n#a remark\n2   3",
         "time / ms\tsteer_torque in N.m\n0\t1\n2000\t3",
         "time;steer_torque\n[ms];[Nm]\n0;1\n2000;3",
+        "time,steer_torque\n-,-\n0,1\n2,3",
+        "```csv\ntime,steer_torque\n0,1\n2,3\n```",
         "time,steer_torque,notes\n0,1,start\n2,3",
         "time,steer_torque,time_min,rider\n0,1,9,Ann\n2,3,9,Ann",
         "Time,12:30\nMass,70\n\ntime,steer_torque\n0,1\n2,3",
@@ -74,6 +76,10 @@ def test_ordinary_files_keep_all_their_rows(tmp_path, text):
         "time": [0, 2],
         "steer_torque": [1, 3],
     }
+
+
+def test_an_accountants_negative_numbers(tmp_path):
+    assert read(tmp_path, "time;steer_torque\n0;(1,5)\n1;2,5-").columns["steer_torque"].tolist() == [-1.5, -2.5]
 
 
 def test_a_spare_column_is_passed_over_with_a_note(tmp_path):

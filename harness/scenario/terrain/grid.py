@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from singletrack.fmu.table_file import write_table
-from singletrack.harness.scenario.terrain.ground import Ground as Ground
 from singletrack.harness.scenario.terrain.ground import extent_of, grid_values, within
 from singletrack.harness.scenario.terrain.layers import MOST_NODES, Layer, Nodes, packed
 from singletrack.harness.scenario.terrain.site import FAR_ORIGIN, Site

@@ -1,10 +1,10 @@
 """What a terrain TOML may say, and the level grid that it asks for."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from singletrack.harness.files.schemas import Schema
 from singletrack.harness.scenario.terrain.features import Berm, Drop, Kerb, Log, Patch, Placed, Ramp, Rollers, Step
@@ -21,8 +21,18 @@ TEXTURE_NODES = 1024
 _MARGIN = 4.0
 
 Positive = Annotated[Metres, Field(gt=0)]
+
+
+def _kind_in_any_case(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    return {key.lower(): str(value).strip().lower() if key.lower() == "kind" else value for key, value in table.items()}
+
+
 Feature = Annotated[
-    Kerb | Step | Log | Ramp | Drop | Berm | Patch | Rollers | Rocks | Roots, Field(discriminator="kind")
+    Kerb | Step | Log | Ramp | Drop | Berm | Patch | Rollers | Rocks | Roots,
+    Field(discriminator="kind"),
+    BeforeValidator(_kind_in_any_case),
 ]
 
 

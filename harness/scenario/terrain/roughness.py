@@ -3,18 +3,21 @@
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from singletrack.harness.files.schemas import Schema
 from singletrack.harness.scenario.terrain.grid import Grid
+from singletrack.harness.scenario.terrain.shapes import Metres
 from singletrack.model.analysis.linear import Array
+
+_ANY_CASE = BeforeValidator(lambda value: str(value).strip().upper())
 
 
 class Roughness(Schema):
     """ISO 8608: a profile's spectrum is G₀ (n / 0.1)⁻² at n cycles a metre, and G₀ is 16e-6 m³ × 4 for each class."""
 
-    iso_class: Literal["A", "B", "C", "D", "E", "F", "G", "H"] = Field(alias="class")
-    longest_wave: Annotated[float, Field(gt=0)] = 1 / 0.011
+    iso_class: Annotated[Literal["A", "B", "C", "D", "E", "F", "G", "H"], _ANY_CASE] = Field(alias="class")
+    longest_wave: Annotated[Metres, Field(gt=0)] = 1 / 0.011
 
     def heights(self, grid: Grid, random: np.random.Generator) -> Array:
         shape, (cell_x, cell_y) = grid.heights.shape, grid.cell
@@ -34,8 +37,8 @@ class Roughness(Schema):
 class Cobbles(Schema):
     """Domed stones in staggered rows across x, each set at its own height."""
 
-    size: Annotated[float, Field(ge=0.03, le=2)] = 0.16
-    height: Annotated[float, Field(gt=0, le=0.2)] = 0.025
+    size: Annotated[Metres, Field(ge=0.03, le=2)] = 0.16
+    height: Annotated[Metres, Field(gt=0, le=0.2)] = 0.025
     """From the joints to the tops."""
 
     def heights(self, grid: Grid, random: np.random.Generator) -> Array:
