@@ -20,14 +20,13 @@ from singletrack.model.analysis.linear import StateSpace, level_riding, steering
 from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.rider.planning.machine import Machine, measured
 from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND
-from singletrack.model.rider.variables import VARIABLES
+from singletrack.model.rider.variables import BALANCED_SPEEDS, VARIABLES
 from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
 
 HUMAN_LAG = 0.047
 """In seconds: that of a second-order response at 30 rad/s with a damping ratio of 0.707."""
-BALANCED_SPEEDS = (2.0, 15.0)
 MOST_TROUBLES = 5
 """How many of a path's troubles are named."""
 _VARIABLES = {variable.name: variable for variable in VARIABLES}
@@ -42,6 +41,7 @@ class _Steering(NamedTuple):
     step: float
     delay: float
     lag: float
+    arm_damping: float | None
 
 
 class _Route(NamedTuple):
@@ -61,10 +61,11 @@ def rider_values(scenario: Scenario, keep: bool = True) -> dict[str, Value]:
     given = checked(scenario.rider.values if scenario.rider else {}, _VARIABLES, "--set rider")
     delay = float(given.get("delay", 0.0))
     lag = float(given.get("lag", HUMAN_LAG if delay else 0.0))
+    damping = float(given["arm_damping"]) if "arm_damping" in given else None
     variables = native.bicycle(scenario.configuration).interface.variables
     unheeded = {v.name for v in variables if v.role == "input" or v.name.startswith("solver.")}
     bike = tuple(sorted(item for item in level_riding(parameters).items() if item[0] not in unheeded))
-    steering = _Steering(scenario.configuration, bike, scenario.step, delay, lag)
+    steering = _Steering(scenario.configuration, bike, scenario.step, delay, lag, damping)
     if keep:
         folder = cached("gains", steering, lambda folder: _write(folder / "gains.json", _designed(steering)[:2]), _CODE)
         designed, unstable = json.loads((folder / "gains.json").read_text())
@@ -115,11 +116,17 @@ def _designed(steering: _Steering) -> tuple[dict[str, float], list[float], Machi
             return steering_model(no_slip if rolling else true, speed)
 
         with _threads().limit(limits=1):  # on matrices this small, threads only wait for each other
-            gains, unstable, steer_inertia = design(model_at, steering.step, steering.delay, steering.lag)
+            gains, unstable, arm_damping, steer_inertia = design(
+                model_at, steering.step, steering.delay, steering.lag, steering.arm_damping
+            )
         machine = measured(true, parameters, steer_inertia)
     known = {
+        "arm_damping": arm_damping,
         "bicycle.mass": machine.mass,
         "bicycle.moving_share": machine.moving_share,
+        "bicycle.reach_back": machine.reach_back,
+        "bicycle.reach_forward": machine.reach_forward,
+        "bicycle.reach_up": machine.reach_up,
         "bicycle.wheel_radius": machine.rear.radius,
         "bicycle.steer_inertia": steer_inertia,
         "bicycle.steer_per_curvature": machine.wheelbase / math.cos(machine.tilt),

@@ -7,6 +7,7 @@ until it holds. All speeds are solved at once: matrices have a leading axis for 
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -28,6 +29,10 @@ TORQUE_SCALES = (1.0, 0.5, 0.2, 0.07, 0.02)
 MARGINS, HUMAN_MARGINS = (0.9, 1.2), (0.97, 1.03)
 """The loop must hold with its torque times these, since the gains are interpolated and the bicycle leans. No design
 has much of a margin on a bicycle that falls faster than its rider reacts."""
+ARM_DAMPING, MOST_DAMPING_PER_STEP = 20.0, 0.3
+"""Against a wobble the arms damp the steering at this rate, in 1/s, but by no more than the second in one step."""
+WOBBLE, LEAST_WOBBLE_DAMPING = 25.0, 0.03
+"""A mode faster than this, in rad/s, with a lower damping ratio than this is a wobble, and too quick to steer out."""
 READINGS = Errors("rear_wheel.contact_y", "frame.yaw", "frame.roll", "steer_angle", "frame.roll_rate", "steer_rate")
 NO_SLIP_SPEEDS, TRUE_SPEEDS = (2.0, 8.0, 18.0), (1.5, 5.0, 12.0, 19.0)
 """Where the bicycle is linearised. The no-slip model is quadratic in speed, and the true one nearly cubic."""
@@ -41,6 +46,7 @@ class Design(NamedTuple):
     gains: dict[str, float]
     unstable: list[float]
     """The speeds at which no design holds."""
+    arm_damping: float
     steer_inertia: float
 
 
@@ -59,14 +65,31 @@ class _Plant(NamedTuple):
         return self._replace(by_command=self.by_command * factor)
 
 
-def design(model_at: Callable[[float, bool], StateSpace], step: float, delay: float, lag: float) -> Design:
-    """`model_at(speed, no_slip)` is the bicycle's lateral state space."""
+def design(
+    model_at: Callable[[float, bool], StateSpace], step: float, delay: float, lag: float, damping: float | None
+) -> Design:
+    """`model_at(speed, no_slip)` is the bicycle's lateral state space. The arms' `damping` is chosen if not given."""
+    true = [model_at(speed, False) for speed in TRUE_SPEEDS]
+    no_slip = [_stiffened(model_at(speed, True)) for speed in NO_SLIP_SPEEDS]
+    inertia = float(1 / no_slip[0].B[READINGS.index("steer_rate"), 0])
+    if damping is None:
+        damping = inertia * min(ARM_DAMPING, MOST_DAMPING_PER_STEP / step) if any(map(_wobbles, true)) else 0.0
+    true, no_slip = ([_damped(model, damping) for model in models] for models in (true, no_slip))
+    return Design(*_gains(true, no_slip, step, delay, lag), damping, inertia)
+
+
+def _wobbles(model: StateSpace) -> bool:
+    modes = np.linalg.eigvals(model.A)
+    return bool(np.any((modes.imag > WOBBLE) & (modes.real > -LEAST_WOBBLE_DAMPING * modes.imag)))
+
+
+def _gains(
+    true_models: list[StateSpace], no_slip_models: list[StateSpace], step: float, delay: float, lag: float
+) -> tuple[dict[str, float], list[float]]:
     stride, waiting = queue_of(delay, step, math.floor)
     interval, arms = stride * step, 2 if lag > 0 else 0
     doublings = DOUBLINGS + max(round(math.log2(_SHORTEST / interval)), 0)
-    models = [model_at(speed, False) for speed in TRUE_SPEEDS]
-    true = _sampled(models, interval, lag)
-    no_slip = _sampled([model_at(speed, True) for speed in NO_SLIP_SPEEDS], interval, lag)
+    true, no_slip = _sampled(true_models, interval, lag), _sampled(no_slip_models, interval, lag)
     # Some masters pass a signal on a step late, so a rider with no delay is designed for one, and must hold with both.
     slots = max(waiting, 1)
     trials = list(product(HUMAN_MARGINS, [waiting]) if waiting else product(MARGINS, [0, 1]))
@@ -92,13 +115,30 @@ def design(model_at: Callable[[float, bool], StateSpace], step: float, delay: fl
             found, names = np.column_stack([found, steady]), [*names, "curvature"]
         for node, row in enumerate(found.tolist()):
             gains |= {gain_name(node, f"{law}_{name}"): gain for name, gain in zip(names, row, strict=True)}
-    steering = models[0].select(["steer_rate"], ["steer_torque"])
-    return Design(gains, sorted(unstable), float(1 / steering.B[0, 0]))
+    return gains, sorted(unstable)
+
+
+def _damped(model: StateSpace, damping: float) -> StateSpace:
+    by_torque = model.select(model.states, ["steer_torque"]).B
+    return replace(model, A=model.A - damping * by_torque * np.equal(model.states, "steer_rate"))
+
+
+def _stiffened(model: StateSpace) -> StateSpace:
+    """With only the states that the rider senses. Others, as of a frame that flexes, are taken to settle at once."""
+    ordered = model.select(_sensed_first(model), ["steer_torque"])
+    rates = np.hstack([ordered.A, ordered.B])
+    others = np.s_[_SENSED : len(ordered.states)]
+    rates = rates[:_SENSED] - rates[:_SENSED, others] @ np.linalg.lstsq(rates[others, others], rates[others])[0]
+    return replace(model.select(READINGS, ["steer_torque"]), A=rates[:, :_SENSED], B=rates[:, -1:])
+
+
+def _sensed_first(model: StateSpace) -> list[str]:
+    return [*READINGS, *(name for name in model.states if name not in READINGS)]
 
 
 def _sampled(models: list[StateSpace], interval: float, lag: float) -> _Plant:
     """At each of `SPEEDS`, from a polynomial through the models."""
-    states = [*READINGS, *(name for name in models[0].states if name not in READINGS)]
+    states = _sensed_first(models[0])
     chosen = [model.select(states, ["steer_torque"]) for model in models]
     speeds, size = np.array(SPEEDS), len(states)
     weights = np.vander(speeds, len(models)) @ np.linalg.inv(np.vander([model.speed for model in models]))

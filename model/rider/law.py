@@ -9,7 +9,7 @@ from singletrack.model.rider import route
 from singletrack.model.rider.controls import CONTROLS
 from singletrack.model.rider.pedals import choose_gear, follow_coasting, hold_speed
 from singletrack.model.rider.perception import perceive
-from singletrack.model.rider.posture import move_body, watch_for_drops
+from singletrack.model.rider.posture import move_body, watch_for_flight
 from singletrack.model.rider.steering import let_go, steer
 from singletrack.model.rider.variables import VARIABLES, Memory, by_stick, habits
 from singletrack.model.symbolic.algebra import Expression
@@ -39,7 +39,7 @@ def _ride(x: Memory, step: Expression) -> None:
     perceive(x, step)
     guidance = route.follow(x, step)
     with when(Symbol("assist") > 0):
-        watch_for_drops(x, step)
+        watch_for_flight(x, step)
         move_body(x, guidance, hold_speed(x, guidance, step), step)
         choose_gear(x)
         steer(x, guidance, step)

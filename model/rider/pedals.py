@@ -3,13 +3,13 @@
 from sympy import Abs, floor, log
 
 from singletrack.model.rider.perception import GRAVITY
+from singletrack.model.rider.posture import is_levelling, levelling_drive
 from singletrack.model.rider.route import HAS_PLAN, Guidance
-from singletrack.model.rider.variables import Memory, bicycle, habits, limit, senses, stick
+from singletrack.model.rider.variables import BALANCED_SPEEDS, Memory, bicycle, habits, limit, senses, stick
 from singletrack.model.symbolic.algebra import Expression
 from singletrack.model.symbolic.procedure import choose, clamp, larger, let, smaller, when
 
 STICK_ACCELERATION, STICK_DECELERATION = 1.5, 3.0
-STICK_SPEEDS = (2.0, 15.0)
 SPEED_GAIN, EFFORT_GAIN = 2.0, 1.0
 """Acceleration per error of speed, and per its integral: a critically damped loop of 1 rad/s."""
 CATCHING_UP = 1 / 3
@@ -24,15 +24,14 @@ def hold_speed(x: Memory, guidance: Guidance, step: Expression) -> Expression:
     """From the hub's speed, since a wheel's spin rings with its tyre. Returns the force per mass that it asks for."""
     cruise = guidance.speed
     wish = STICK_ACCELERATION * stick("pedal") - STICK_DECELERATION * larger(stick("front_brake"), stick("rear_brake"))
-    slowest, fastest = smaller(cruise, STICK_SPEEDS[0]), larger(cruise, STICK_SPEEDS[1])
+    slowest, fastest = smaller(cruise, BALANCED_SPEEDS[0]), larger(cruise, BALANCED_SPEEDS[1])
     x.speed_change = clamp(cruise + x.speed_change + wish * step, slowest, fastest) - cruise
     x.target_speed = smaller(cruise + x.speed_change, guidance.speed_limit)
 
     error, most = let("error", x.target_speed - x.speed), limit.acceleration
     change = let("change", clamp(SPEED_GAIN * error, -most, most * choose(HAS_PLAN, CATCHING_UP, 1)))
     drive = let("drive", choose(guidance.speed_limit > 0, change, -most) + x.effort + guidance.drive)
-    # Braking at the edge of a drop would pitch the bicycle over it.
-    torque = let("torque", choose(x.dropping > 0, 0, drive) * bicycle.mass * bicycle.wheel_radius)
+    torque = let("torque", choose(is_levelling(x), levelling_drive(x), drive) * bicycle.mass * bicycle.wheel_radius)
     by_power = limit.power * bicycle.wheel_radius / larger(senses.speed, 0.1)
     strength = let("strength", smaller(limit.pedal_torque, by_power))
     rear_load, front_load = let("load", larger(senses.rear_load, 0)), let("load", larger(senses.front_load, 0))
@@ -41,7 +40,7 @@ def hold_speed(x: Memory, guidance: Guidance, step: Expression) -> Expression:
     # Braking in proportion to the loads asks the same share of its grip of each tyre.
     per_load = let("per_load", clamp(-torque / larger(rear_load + front_load, bicycle.mass * GRAVITY), 0, grip))
     x.front_brake_torque, x.rear_brake_torque = per_load * front_load, per_load * rear_load
-    with when(((torque < strength) | (error < 0)) & (x.dropping <= 0)):
+    with when(((torque < strength) | (error < 0)) & ~is_levelling(x)):
         x.effort = clamp(x.effort + EFFORT_GAIN / SPEED_GAIN * change * step, -most, most)
     return smaller(drive, strength / (bicycle.mass * bicycle.wheel_radius))
 
@@ -55,5 +54,5 @@ def choose_gear(x: Memory) -> None:
 
 
 def follow_coasting(x: Memory, guidance: Guidance) -> None:
-    x.speed_change = clamp(senses.speed, *STICK_SPEEDS) - guidance.speed
+    x.speed_change = clamp(senses.speed, *BALANCED_SPEEDS) - guidance.speed
     x.effort = x.gear = x.brace = x.dropping = 0

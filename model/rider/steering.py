@@ -17,6 +17,7 @@ from singletrack.model.rider.variables import (
     Memory,
     bicycle,
     gain_name,
+    habits,
     limit,
     senses,
     stick,
@@ -53,7 +54,7 @@ def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
     speed = let("speed", larger(senses.speed, SLOWEST))
     gains = _gains(speed)
     own = [x.muscle, x.muscle_rate, *x.commands]
-    planned, command = mutable("planned"), mutable("command")
+    at_once, command = mutable("at_once"), mutable("command")
 
     def feedback(law: str, errors: Errors[Expression]) -> Scalar:
         known = dict(zip(FEEDBACK, [*errors, *own], strict=True))
@@ -68,7 +69,7 @@ def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
             heading=clamp(heading, -MOST_HEADING, MOST_HEADING),
         )
         assign(command, feedback("path", errors))
-        assign(planned, guidance.steer_torque)
+        assign(at_once, guidance.steer_torque - habits.arm_damping * errors.steer_rate)
         x.curvature, x.heading_error = guidance.curvature, 0
     with otherwise():
         _ask_for_turn(x, guidance, speed, drift, step)
@@ -76,10 +77,11 @@ def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
         rolling = rolling_rate(senses.yaw_rate - speed * x.curvature)
         errors = Errors(x.offset, x.heading_error, roll, steer_angle, rolling, senses.steer_rate)
         assign(command, feedback("turn", errors) + gains["turn_curvature"] * x.curvature)
+        assign(at_once, -habits.arm_damping * senses.steer_rate)
     x.drift = drift
 
     most = limit.steer_torque
-    torque = mutable("torque", planned + arms.respond(x, clamp(command, -most - planned, most - planned), step))
+    torque = mutable("torque", at_once + arms.respond(x, clamp(command, -most - at_once, most - at_once), step))
     with when(Eq(senses.front_load, 0)):
         turning = CENTRING * (CENTRING * senses.steer_angle + 2 * CENTRING_DAMPING * senses.steer_rate)
         assign(torque, -bicycle.steer_inertia * turning)

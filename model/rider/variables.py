@@ -13,6 +13,8 @@ __all__ = ["PATH_COLUMNS", "PATH_KIND", "PathHeader"]
 SLOWEST, SPEED_RATIO, SPEED_COUNT = 1.3, 1.2, 16
 SPEEDS = [SLOWEST * SPEED_RATIO**node for node in range(SPEED_COUNT)]
 """Where the gains are given. They vary as a power of speed, so the nodes are closer when slow."""
+BALANCED_SPEEDS = (2.0, 15.0)
+"""Between these the rider is expected to balance, and the stick can ask for any speed."""
 SLOTS = 20
 """How many steering commands can be on their way to the arms at once."""
 _ANY = (-1e15, 1e15)
@@ -67,9 +69,10 @@ class Habits(Record):
     )
     pace = Parameter(0.5, "1", (0.05, 1.5), "The share of the tyres' grip to use in the corners of a path")
     cadence = Parameter(9.0, "rad/s", (0.0, 30.0), "For which gears are chosen; 0 is no gears and an even torque")
-    movement = Parameter(1.0, "1", (0.0, 2.0), "Scales how far the rider shifts and crouches unasked", tunable=True)
+    movement = Parameter(1.0, "1", (0.0, 1.0), "Scales how far the rider shifts and rises unasked", tunable=True)
     delay = Parameter(0.0, "s", (0.0, 0.5), "From what the bicycle does to the steering command that answers it")
     lag = Parameter(0.0, "s", (0.0, 0.5), "By which the arms' torque follows that command")
+    arm_damping = Parameter(0.0, "N.m.s/rad", (0.0, 1e3), "With which the arms resist unplanned steering, at once")
     noise = Parameter(0.0, "N.m", (0.0, 100.0), "RMS of the steer torque that the rider does not intend")
     seed = Whole(0, (0, 2**31 - 1), "Chooses that noise")
     file = FileName("Plan or path to follow: an absolute path, or a name in the FMU's resources", name="path.file")
@@ -92,6 +95,9 @@ class Bicycle(Record):
     steer_inertia = Parameter(0.2, "kg.m2", (0.0, 1e3), "Inertia about the steer axis")
     steer_per_curvature = Parameter(1.3, "m", (0.0, 100.0), "Steer angle per curvature of a wide turn")
     moving_share = Parameter(0.0, "1", (0.0, 1.0), "Of that mass, which shifts with the body")
+    reach_back = Parameter(0.0, "m", (0.0, 2.0), "How far back the body can go")
+    reach_forward = Parameter(0.0, "m", (0.0, 2.0), "How far forward the body can go")
+    reach_up = Parameter(0.0, "m", (0.0, 2.0), "How far up the body can go")
     gears = Whole(12, (2, 30), "Sprockets on the cassette")
     lowest_gear = Parameter(0.63, "1", (0.01, 100.0), "Turns of the wheel for one of the cranks")
     highest_gear = Parameter(3.2, "1", (0.01, 100.0), "Turns of the wheel for one of the cranks")
@@ -139,6 +145,8 @@ class Memory(Record):
     normal_y = Kept("1", "The ground's normal, smoothed")
     drift = Kept("rad", "The direction of travel, less the yaw")
     brace = Kept("m", "The shift that answers pedals and brakes")
+    launch = Kept("rad", "The pitch before a drop or a flight")
+    front_flight = Kept("s", "For how long the front wheel has been in the air")
     dropping = Kept("s", "Since a drop was seen, until the landing")
     muscle = Kept("N.m", "The arms' response to the steering commands")
     muscle_rate = Kept("N.m/s", "Its rate")

@@ -2,4 +2,5 @@
 
 SHIFT_PER_G = 0.89
 """Metres forward, for a driving force as large as the weight."""
-MOST_BACK, MOST_FORWARD = 0.30, 0.15
+REACH_USED = 0.8
+"""The share of its reach that the rider uses unasked. A limb that is thrown against its end can lose its grip."""

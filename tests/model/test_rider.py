@@ -126,3 +126,9 @@ def test_a_turn_of_the_stick_is_round_on_a_slope(here, slope):
     track = np.diff((result["rear_wheel.contact_x"] + 1j * result["rear_wheel.contact_y"])[400::50])
     within(np.diff(np.unwrap(np.angle(track))) / np.abs(track[1:]) / (0.6 / 4) - 1, 0.25, "curvature on a slope")
     within(result["speed"][1:].reshape(-1, 100).mean(1) - 3, 0.3, "speed round a slope, over each second")
+
+
+def test_its_arms_damp_a_wobble(caplog):
+    flexing = {"flex.damping": 0.005, "initial.roll_rate": 0.3}
+    assert np.abs(ridden(10, flexing, bike="road")["frame.roll"][-200:]).max() < 1e-3 and not caplog.text
+    assert np.abs(ridden(10, flexing | {"rider.arm_damping": 0}, bike="road")["frame.roll"][-200:]).max() > 5e-3

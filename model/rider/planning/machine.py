@@ -37,7 +37,9 @@ class Machine(NamedTuple):
     Ixz: float
     moving_share: float
     """Of the mass, which shifts with the rider's body."""
-    shift_reach: tuple[float, float]
+    reach_back: float
+    reach_forward: float
+    reach_up: float
     wheelbase: float
     tilt: float
     fork_offset: float
@@ -70,6 +72,7 @@ def measured(rig: Rig, parameters: Mapping[str, Value], steer_inertia: float) ->
         return sum(number(f"{body}.{entry}", number(f"{body}.Ixx") if entry == "Izz" else 0.0) for body in bodies)
 
     posture = ("rigid", "seated", "standing")[int(number("posture"))]
+    back, forward, up = (number(f"{posture}.reach_{way}") for way in ("back", "forward", "up"))
     moving = number("torso.mass") + number("pelvis.share") * number("frame.mass")
     design_tilt, wheelbase, front = (
         number("geometry.steer_axis_tilt"),
@@ -88,8 +91,10 @@ def measured(rig: Rig, parameters: Mapping[str, Value], steer_inertia: float) ->
         Iyy=own("Iyy") + float(masses @ (ahead**2 + above**2)),
         Izz=own("Izz") + float(masses @ ahead**2),
         Ixz=own("Ixz") - float(masses @ (ahead * above)),
-        moving_share=moving / mass if posture != "rigid" else 0.0,
-        shift_reach=(-number(f"{posture}.reach_back"), number(f"{posture}.reach_forward")),
+        moving_share=moving / mass if back else 0.0,
+        reach_back=back,
+        reach_forward=forward,
+        reach_up=up,
         wheelbase=wheelbase,
         tilt=tilt,
         fork_offset=offset,

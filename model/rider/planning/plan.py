@@ -69,7 +69,7 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
         "speed_limit": limit,
         "shift": np.interp(along + LIMB_LAG * speed, along, shift),
         "friction": ribbon.friction,
-        **_motion(ribbon, machine, np.maximum(speed, SLOWEST), np.clip(effort.movement * shift, *machine.shift_reach)),
+        **_motion(ribbon, machine, np.maximum(speed, SLOWEST), effort.movement * shift),
     }
     # The motion was solved for no less than the slowest speed, so it has nothing of the last of a stop.
     columns["drive"] += np.gradient(np.minimum(speed, SLOWEST) ** 2 / 2) / ribbon.length

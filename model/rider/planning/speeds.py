@@ -11,7 +11,7 @@ from singletrack.model.analysis.linear import Array
 from singletrack.model.rider.planning.line import SPACING, blurred
 from singletrack.model.rider.planning.machine import Machine
 from singletrack.model.rider.planning.ribbon import Ribbon, dot
-from singletrack.model.rider.weight_shift import MOST_BACK, MOST_FORWARD, SHIFT_PER_G
+from singletrack.model.rider.weight_shift import REACH_USED, SHIFT_PER_G
 
 CRAWL, FASTEST = 2.0, 30.0
 """The rider slows to no less than the first for a corner, since balance gets harder."""
@@ -96,7 +96,8 @@ def pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) -
 def shift_for(ribbon: Ribbon, machine: Machine, speed: Array) -> Array:
     """How far forward the rider goes, to keep both wheels loaded against the slope and the changes of speed."""
     along: Array = machine.gravity * ribbon.forward[2] + np.gradient(speed**2 / 2) / ribbon.length
-    return blurred(np.clip(SHIFT_PER_G * along / max(machine.gravity, 1.0), -MOST_BACK, MOST_FORWARD), SHIFTING)
+    shift = SHIFT_PER_G * along / max(machine.gravity, 1.0)
+    return blurred(np.clip(shift, -REACH_USED * machine.reach_back, REACH_USED * machine.reach_forward), SHIFTING)
 
 
 def _eased(speed: Array) -> Array:
