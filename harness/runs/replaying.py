@@ -98,7 +98,7 @@ def replay(
         from singletrack.harness.view import overlay, scene, window
 
         smooth = smooth or bool(screenshot and not video)
-        view = scene.Scene(scenario.parameters, scenario.path, camera, on_screen, smooth)
+        view = scene.Scene(scenario, camera, on_screen, smooth)
         cleanup.callback(view.close)
 
         def show(moment: float, *texts: str) -> None:
