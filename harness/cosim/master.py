@@ -12,27 +12,13 @@ from singletrack.harness.cosim.components import Action, Component
 from singletrack.harness.cosim.native_loop import NativeLoop, runs_natively
 from singletrack.harness.cosim.signals import Signals
 from singletrack.harness.cosim.starting import Start
-from singletrack.harness.cosim.system import System as Checked
+from singletrack.harness.cosim.system import System
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
-from singletrack.ssp.routes import OUTSIDE as OUTSIDE
-from singletrack.ssp.routes import Port
 
 FEWEST_NATIVE_STEPS = 20
 """Fewer take no longer in Python than setting up the native loop does."""
-
-
-class System(NamedTuple):
-    """The former, unchecked kind, until its callers have moved."""
-
-    units: Mapping[str, Component]
-    values: Mapping[str, Mapping[str, Value]]
-    connections: Mapping[Port, Port]
-
-
-def column_name(port: Port) -> str:
-    return port.name if port.component in ("bicycle", OUTSIDE) else str(port)
 
 
 class Saved(NamedTuple):
@@ -59,7 +45,7 @@ class Master:
 
     def __init__(
         self,
-        system: Checked,
+        system: System,
         step: float,
         wanted: Collection[str] | None = None,
         start_time: float = 0.0,
