@@ -17,8 +17,8 @@ from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.documents import Origin
 from singletrack.ssp.parameters import Parameter
-from singletrack.ssp.reading import Element, Experiment, Structure, Target
 from singletrack.ssp.routes import Leg, Port, Unit
+from singletrack.ssp.structure import Element, Experiment, Structure, Target
 
 log = logging.getLogger("singletrack")
 

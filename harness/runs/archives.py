@@ -14,8 +14,8 @@ from singletrack.harness.cosim.structures import open_ssp
 from singletrack.harness.cosim.system import System
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
-from singletrack.ssp.reading import Experiment
 from singletrack.ssp.routes import Leg, Route
+from singletrack.ssp.structure import Experiment
 from singletrack.ssp.writing import Member, Timing, system_description, write_ssp
 
 
