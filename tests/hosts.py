@@ -9,13 +9,16 @@ import json
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import fmpy
 import numpy as np
 
 from singletrack.fmu.packaging.compiler import package_folder
 from singletrack.harness import build, simulate
+from singletrack.harness.cosim.fmu_component import FmuComponent
 
 SECONDS = 3
 WATCHED = ["frame.x", "frame.y", "frame.z", "frame.roll", "steer_angle", "fork.travel"]
@@ -61,6 +64,15 @@ for step in range(100 * seconds):
     assert model.do_step(step * 0.01, 0.01) == 0
     rows += [[float(model.get(name)[0]) for name in names]] * (step % 100 == 99)
 """,
+    "pyfmi, integrating": """
+import pyfmi
+model = pyfmi.load_fmu(file)
+options = model.simulate_options()
+options.update(ncp=seconds, result_handling="memory")
+options["CVode_options"].update(verbosity=50)
+result = model.simulate(final_time=seconds, options=options)
+rows = [[float(result[name][second]) for name in names] for second in range(1, seconds + 1)]
+""",
 }
 
 
@@ -102,27 +114,29 @@ def in_singletrack(system):
 
 def in_jacobi_order(files):
     """The autopilot as most masters step it: both units from the outputs of the step before."""
-    from singletrack.harness.cosim.fmu_unit import FmuUnit
-    from singletrack.model.rider.controls import CONTROLS
-    from singletrack.model.rider.variables import SENSED
-
-    rows, commands = [], [control.drives for control in CONTROLS]
-    with FmuUnit("rider", files["rider.fmu"]) as rider, FmuUnit("bicycle", files["bicycle.fmu"]) as bicycle:
-        for unit in (rider, bicycle):
+    with zipfile.ZipFile(files["autopilot.ssp"]) as system:
+        wires = [
+            each.attrib
+            for each in ElementTree.fromstring(system.read("SystemStructure.ssd")).iterfind(".//{*}Connection")
+        ]
+    with FmuComponent(files["rider.fmu"]) as rider, FmuComponent(files["bicycle.fmu"]) as bicycle:
+        rows, units = [], {"rider": rider, "bicycle": bicycle}
+        for unit in units.values():
             unit.initialise({})
             unit.start()
         for step in range(100 * SECONDS):
-            sensed, commanded = bicycle.get(SENSED), rider.get(commands)
-            for unit, names, values in ((rider, SENSED, sensed), (bicycle, commands, commanded)):
-                unit.set(dict(zip(names, values, strict=True)))
+            values = [units[wire["startElement"]].get([wire["startConnector"]])[0] for wire in wires]
+            for wire, value in zip(wires, values, strict=True):
+                units[wire["endElement"]].set({wire["endConnector"]: value})
+            for unit in units.values():
                 unit.step(step * 0.01, 0.01)
             rows.append(bicycle.get(WATCHED))
     return np.array(rows[99::100])
 
 
-def in_omsimulator(program, file):
+def in_omsimulator(program, file, mode="cs"):
     with tempfile.TemporaryDirectory() as folder:
-        options = [f"--stopTime={SECONDS}", "--stepSize=0.01", "--resultFile=rows.csv", "--mode=cs"]
+        options = [f"--stopTime={SECONDS}", "--stepSize=0.01", "--resultFile=rows.csv", f"--mode={mode}"]
         subprocess.run([program, *options, file], cwd=folder, check=True, stdout=subprocess.DEVNULL)
         header, *lines = (
             line.replace('"', "").split(",") for line in Path(folder, "rows.csv").read_text().splitlines()
@@ -133,16 +147,35 @@ def in_omsimulator(program, file):
     return np.array([table[np.abs(table[:, 0] - second).argmin(), columns] for second in range(1, SECONDS + 1)])
 
 
+def in_conda_hosts(pyfmi, omsimulator, folder):
+    """Each run, its difference from fmpy's, and the bound on that."""
+    for bike in ("trail", "benchmark"):
+        two, three = (
+            build(folder / f"{bike}{fmi}", bike=bike, fmi=fmi, model_exchange=True, portable=False, **CHOICES)
+            for fmi in (2, 3)
+        )
+        ride = in_fmpy(two["bicycle.fmu"])
+        yield f"{bike}: PyFMI", in_python_host("pyfmi", two["bicycle.fmu"], pyfmi) - ride, 1e-9
+        yield f"{bike}: OMSimulator", in_omsimulator(omsimulator, two["bicycle.fmu"]) - ride, 1e-9
+        yield (
+            f"{bike}: OMSimulator, SSP",
+            in_omsimulator(omsimulator, two["autopilot.ssp"]) - in_jacobi_order(two),
+            1e-9,
+        )
+        for fmi, files in ((2, two), (3, three)):
+            found = in_python_host("pyfmi, integrating", files["bicycle_me.fmu"], pyfmi)
+            yield f"{bike}: PyFMI, Model Exchange {fmi}", found - ride, 1e-4
+        yield (
+            f"{bike}: OMSimulator, Model Exchange 2",
+            in_omsimulator(omsimulator, two["bicycle_me.fmu"], "me") - ride,
+            1e-4,
+        )
+
+
 if __name__ == "__main__":
-    pyfmi_python, omsimulator = sys.argv[1:]
+    failed = False
     with tempfile.TemporaryDirectory() as output:
-        files = build(output, **CHOICES)
-        bicycle = in_fmpy(files["bicycle.fmu"])
-        differences = {
-            "PyFMI, bicycle.fmu": in_python_host("pyfmi", files["bicycle.fmu"], pyfmi_python) - bicycle,
-            "OMSimulator, bicycle.fmu": in_omsimulator(omsimulator, files["bicycle.fmu"]) - bicycle,
-            "OMSimulator, autopilot.ssp": in_omsimulator(omsimulator, files["autopilot.ssp"]) - in_jacobi_order(files),
-        }
-    for run, difference in differences.items():
-        print(f"{run}: differs by {np.abs(difference).max():.1e}")
-    sys.exit(any(np.abs(difference).max() > 1e-9 for difference in differences.values()))
+        for run, difference, bound in in_conda_hosts(*sys.argv[1:], Path(output)):
+            print(f"{run}: differs by {np.abs(difference).max():.1e} (bound {bound:g})")
+            failed |= not np.abs(difference).max() < bound
+    sys.exit(failed)

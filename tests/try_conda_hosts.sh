@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rides the FMU in PyFMI and OMSimulator, and the autopilot in OMSimulator, and compares them with fmpy.
+# Rides both kinds of FMU in PyFMI and OMSimulator, and the autopilot in OMSimulator, and compares them with fmpy.
 # Needs Linux, uv and micromamba. The hosts are installed under the folder given, or under build/hosts.
 set -euo pipefail
 cd "$(dirname "$0")/.."

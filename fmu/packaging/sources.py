@@ -11,7 +11,7 @@ _SYSTEM_HEADERS = ("math", "stdarg", "stdbool", "stddef", "stdint", "stdio", "st
 _COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _ATTRIBUTE = re.compile(r"__attribute__\(\(.*?\)\)\)*")
 _MACRO = re.compile(r"^#\s*define (\w+)", re.MULTILINE)
-_ENUMERATION = re.compile(r"^(?:typedef )?enum \{(.*?)\}", re.MULTILINE | re.DOTALL)
+_ENUMERATION = re.compile(r"\benum \{(.*?)\}", re.DOTALL)
 _DECLARATIONS = (
     re.compile(r"^(?:static|const|INTERNAL|typedef)\b[^(\[={;\n]*?(\w+) ?[(\[=;]", re.MULTILINE),
     re.compile(r"^(?:typedef .*)?\} (\w+);", re.MULTILINE),

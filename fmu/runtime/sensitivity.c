@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#define NUDGE 1e-5 /* of a parameter's size: about the cube root of the rounding error */
-#define LEAST_SIZE 1e-2 /* what counts as the size of a parameter near 0 */
+#define PARAMETER_NUDGE 1e-5 /* of its size: about the cube root of the rounding error */
+#define LEAST_SIZE 1e-2      /* what counts as the size of a parameter near 0 */
 
 static double *tangent_of(Instance *self, int slot) { return self->v + slot + model.tangent_offset; }
 
@@ -67,7 +67,7 @@ static const char *change_parameter(Instance *self, const Variable *parameter, d
 
 static const char *add_differences(Instance *self, Selection unknowns, const Variable *parameter, double seed,
                                    double *result) {
-    const double value = self->v[parameter->slot], nudge = NUDGE * larger(fabs(value), LEAST_SIZE);
+    const double value = self->v[parameter->slot], nudge = PARAMETER_NUDGE * larger(fabs(value), LEAST_SIZE);
     const double ends[2] = {larger(value - nudge, parameter->minimum), smaller(value + nudge, parameter->maximum)};
     const char *error = NULL;
     for (int end = 0; end < 2 && !error; end++) {

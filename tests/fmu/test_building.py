@@ -14,9 +14,11 @@ from support import SINGLETRACK
 
 from singletrack.fmu import cache
 from singletrack.fmu.codegen.literals import c_string
+from singletrack.fmu.packaging import compiler, derivation, native
+from singletrack.fmu.packaging.linking import Build
 from singletrack.harness import build
 
-RIDER = "from singletrack.fmu.packaging import native; print(native.packed(native.RIDER, {}))"
+RIDER = "from singletrack.fmu.packaging import native; print(native.packed(native.RIDER, {}, portable=False))"
 
 
 def in_cache(folder, *command, **more):
@@ -31,8 +33,6 @@ def in_cache(folder, *command, **more):
 
 def test_raced_killed_and_repeated_builds_give_the_same_bytes(tmp_path):
     """The rider is built just as the bicycle is, in a tenth of the time."""
-    from singletrack.fmu.packaging import native
-
     killed = in_cache(tmp_path / "cäche", sys.executable, "-c", RIDER)
     while killed.poll() is None and not list(tmp_path.glob("*/entries/*-object-*.part")):
         time.sleep(0.02)
@@ -40,7 +40,9 @@ def test_raced_killed_and_repeated_builds_give_the_same_bytes(tmp_path):
     killed.communicate()
     racing = [in_cache(tmp_path / "cäche", sys.executable, "-c", RIDER, PYTHONHASHSEED=seed) for seed in "12"]
     for process in racing:
-        assert Path(process.communicate()[0].strip()).read_bytes() == native.packed(native.RIDER, {}).read_bytes()
+        assert (
+            Path(process.communicate()[0].strip()).read_bytes() == native.packed(native.RIDER, {}, False).read_bytes()
+        )
 
 
 def test_a_damaged_entry_is_made_anew():
@@ -87,8 +89,40 @@ def test_options_become_start_values_in_the_xml_and_the_binary(here):
     assert fmpy.simulate_fmu("dist/bicycle.fmu", stop_time=1)["speed"] == pytest.approx(6.5)
 
 
-def test_a_second_build_gives_the_same_files(dist, tmp_path):
-    assert all(path.read_bytes() == dist[name].read_bytes() for name, path in build(tmp_path).items())
+@pytest.mark.long
+def test_a_build_from_an_empty_cache_gives_the_same_files(here):
+    options = "build", "--this-platform", "--fmi", "3", "--model-exchange", "--terrain", "gravel", "-o", "anew"
+    process = in_cache(here / "empty", SINGLETRACK, *options, PYTHONHASHSEED="7")
+    files = build(portable=False, fmi=3, model_exchange=True, terrain="gravel")
+    process.communicate()
+    assert [name for name, path in files.items() if path.read_bytes() != Path("anew", name).read_bytes()] == []
+
+
+def test_a_derivation_depends_on_what_it_imports_and_on_sympy_and_a_compile_on_zig(monkeypatch):
+    def sources(unit):
+        read = []
+        monkeypatch.setattr(cache, "_read_source", lambda path: read.append(path.as_posix()) or read_source(path))
+        cache.code_digest.cache_clear()
+        assert unit.digest
+        return " ".join(read)
+
+    read_source = cache._read_source
+    for_bicycle = sources(native.BICYCLE)
+    assert all(name in for_bicycle for name in ("mechanics/multibody.py", "codegen/printing.py", "bicycle_0_1.txt"))
+    assert not any(name in for_bicycle for name in ("model/rider/", "model/analysis/", "python_units/", "fmu/runtime/"))
+
+    before = native.BICYCLE.digest, compiler.fingerprint()
+    monkeypatch.setattr(derivation, "_sympy_version", lambda: "0.1")
+    monkeypatch.setattr(compiler.metadata, "version", lambda _: "0.1")
+    assert native.BICYCLE.digest != before[0] and compiler.fingerprint.__wrapped__() != before[1]
+
+
+def test_a_change_that_leaves_the_c_alone_compiles_nothing(monkeypatch):
+    built = Build(native.RIDER, {}).library(compiler.host_target())
+    monkeypatch.setattr(compiler, "_zig", None)
+    changed = native.RIDER.source
+    monkeypatch.setattr(derivation, "_sympy_version", lambda: "another")
+    assert native.RIDER.source != changed and Build(native.RIDER, {}).library(compiler.host_target()) == built
 
 
 def test_text_stays_text_in_c():

@@ -37,6 +37,13 @@ def test_the_fmu_in_another_master(host, files, expected):
     within(hosts.in_python_host(host, files["bicycle.fmu"]) - expected, 1e-9, f"{host}, FMU")
 
 
+def test_fmi_3_in_ecos(expected, tmp_path):
+    if not importlib.util.find_spec("ecospy"):
+        unavailable("ecos is not installed: it is in the dependency group `hosts`")
+    fmu = build(tmp_path, fmi=3, portable=False, **hosts.CHOICES)["bicycle.fmu"]
+    within(hosts.in_python_host("ecos", fmu) - expected, 1e-9, "ecos, FMI 3")
+
+
 def test_the_autopilot_in_another_master(host, files):
     """They step both units from the last step's outputs, where ours gives the bicycle the rider's newest."""
     theirs = hosts.in_python_host(host, files["autopilot.ssp"])
@@ -74,7 +81,10 @@ def test_the_windows_binary_under_wine(files, expected, tmp_path):
     within(found - hosts.in_fmpy(packed), 1e-9, "Wine, with a grid in a folder with accents")
 
 
-def test_the_shipped_sources_recompile(files, expected, tmp_path):
+@pytest.mark.long
+@pytest.mark.parametrize("fmi", [2, 3])
+def test_the_shipped_sources_recompile(fmi, expected, tmp_path):
+    files = build(tmp_path / "dist", fmi=fmi, portable=False, **hosts.CHOICES)
     needs("gcc", "fmpy compile needs a system compiler")
     needs("make", "fmpy compile needs it")
     with zipfile.ZipFile(files["bicycle.fmu"]) as whole, zipfile.ZipFile(tmp_path / "bicycle.fmu", "w") as stripped:
