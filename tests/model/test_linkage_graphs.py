@@ -57,6 +57,7 @@ SPLIT_PIVOT = {
 }  # fmt: skip
 LAYOUTS = {"watt": WATT, "stephenson": STEPHENSON, "sliding": SLIDING, "split_pivot": SPLIT_PIVOT}
 GRAPHS = ["stephenson", *(pytest.param(name, marks=pytest.mark.long) for name in ("watt", "sliding"))]
+SHORT_ROCKER = {"rocker_tail": [15, 333], "rocker_nose": [50, 352], "shock_mount": [80, 102]}
 MASSLESS = {f"swingarm.{name}": 0 for name in ("mass", "Ixx", "Iyy", "Izz", "Ixz")}
 EVENTFUL = {"time": [0, 0.5, 0.5, 1], "pedal_torque": [60, 60, 0, 0], "rear_brake_torque": [0, 0, 80, 80]}
 
@@ -163,7 +164,7 @@ def test_the_chain_works_on_a_moving_idler():
         ({"linkage.sliders.idler": ["main_pivot", "axle"]}, "slide along two points of one other link"),
         ({"swingarm.pivot_z": 0.5}, "unknown parameter swingarm.pivot_z"),
         (
-            {"linkage.points.rocker_tail": [15, 333], "linkage.points.rocker_nose": [50, 352], "shock.size": "200x75"},
+            {"linkage.points": SHORT_ROCKER, "shock.size": "200x75"},
             "its rocker can go no further",
         ),
     ],

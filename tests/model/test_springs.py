@@ -135,7 +135,6 @@ def test_dyno_files_of_each_form(tmp_path):
         read("speed,force", np.multiply(SPEEDS, 1e3), FORCES)
 
 
-@pytest.mark.long
 def test_a_measured_damper_rides_as_its_file_says(tmp_path):
     (tmp_path / "dyno.csv").write_text("speed,force\n" + "\n".join(map("{},{}".format, SPEEDS, FORCES)))
     (tmp_path / "bike.toml").write_text('shock.dyno = "dyno.csv"')
