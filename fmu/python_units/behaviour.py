@@ -18,6 +18,12 @@ def start_values(behaviour: Behaviour) -> dict[str, Value]:
     return {variable.name: variable.start for variable in behaviour.interface.variables}
 
 
+def start(behaviour: Behaviour, values: Mapping[str, Any]) -> None:
+    """Before the first step. Only a behaviour that has something to prepare has this method."""
+    if hasattr(behaviour, "start"):
+        behaviour.start(values)
+
+
 def memory(behaviour: Behaviour) -> dict[str, Any]:
     """The attributes in which it keeps its state; for a controller, those of the user's object."""
     return vars(getattr(behaviour, "instance", behaviour))

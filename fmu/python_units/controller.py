@@ -47,6 +47,15 @@ class UserController:
         ]
         self.interface = Interface(name, f"The controller {Path(self._label).name}", variables)
 
+    def start(self, values: Mapping[str, Any]) -> None:
+        def reset() -> None:
+            for name in self._parameters:
+                setattr(self.instance, name, values[name])
+            if callable(getattr(self.instance, "reset", None)):
+                self.instance.reset()
+
+        self._guarded("at the start", reset)
+
     def step(self, time: float, span: float, values: Mapping[str, Any]) -> Mapping[str, float]:
         for name in self._parameters:
             setattr(self.instance, name, values[name])
@@ -107,10 +116,7 @@ class UserController:
 
 def _instance(source: Any) -> Any:
     source = _only_class(source) if isinstance(source, Path) else source
-    instance = source() if isinstance(source, type) else source
-    if callable(reset := getattr(instance, "reset", None)):
-        reset()
-    return instance
+    return source() if isinstance(source, type) else source
 
 
 def _only_class(path: Path) -> type:

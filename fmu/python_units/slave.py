@@ -11,7 +11,7 @@ import pythonfmu
 from pythonfmu.enums import Fmi2Status
 
 from singletrack.fmu.packaging.description import TYPE_NAMES, describe
-from singletrack.fmu.python_units.behaviour import Behaviour, start_values
+from singletrack.fmu.python_units.behaviour import Behaviour, start, start_values
 from singletrack.model.errors import ControllerError
 from singletrack.model.symbolic.variables import Value
 
@@ -40,8 +40,10 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
     def do_step(self, current_time: float, step_size: float) -> bool:
         if current_time + step_size / 2 < self._next_sample:  # in a host that steps faster, the outputs are held
             return True
-        self._next_sample = current_time + self._sample_time
+        is_first, self._next_sample = self._next_sample == -math.inf, current_time + self._sample_time
         try:
+            if is_first:
+                start(self._behaviour, self._values)
             self._values.update(self._behaviour.step(current_time, max(step_size, self._sample_time), self._values))
         except Exception as error:  # one that reached pythonfmu would be fatal, silent, and could crash the host
             details = "".join(traceback.format_exception(error.__cause__)) if isinstance(error, ControllerError) else ""

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from singletrack.fmu.python_units.behaviour import Behaviour, memory, start_values
+from singletrack.fmu.python_units.behaviour import Behaviour, memory, start, start_values
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
@@ -130,7 +130,7 @@ class PythonComponent(Component):
         self.behaviour, self._used = self._create(), False
 
     def start(self) -> None:
-        """There is nothing to end."""
+        start(self.behaviour, self._values)
 
     def save(self) -> bytes:
         import cloudpickle

@@ -123,7 +123,10 @@ from laws import damping
 class Assist:
     inputs, outputs = {"steer_torque": "N.m", "frame.roll_rate": "deg/s"}, ["steer_torque"]
     sample_time, files = 0.002, ["gain.txt"]
-    gain = float((Path(__file__).parent / "gain.txt").read_text())
+    parameters = {"scale": 1}
+
+    def reset(self):
+        self.gain = self.scale * float((Path(__file__).parent / "gain.txt").read_text())
 
     def step(self, time, dt, inputs):
         import limits
@@ -144,7 +147,7 @@ def write_assist(folder, sign="-"):
 def test_a_chain_rides_the_same_through_every_door(here):
     block("pedals.fmu", 3, u="speed", y="pedal_torque")
     chain = ["rider", write_assist(here / "own"), "pedals.fmu"]
-    options = {"controller": chain, "values": KICK | {"controller2.gain": 2}}
+    options = {"controller": chain, "values": KICK | {"controller.scale": 1.5, "controller2.gain": 2}}
     ride, files = simulate(duration=1, **options), build(portable=False, **options)
     assert sweep({"gravity": [ride.parameters["gravity"]]}, duration=1, **options)[0].items() >= ride.summary.items()
     with Bicycle([], ["frame.roll"], **options) as bicycle:
