@@ -43,9 +43,12 @@ class Leg(NamedTuple):
     converts: bool = True
 
 
+PLAIN = (Leg(),)
+
+
 class Route(NamedTuple):
     """From an output to an input. It has several legs where it passes through the connectors of nested systems."""
 
     source: Port
     target: Port
-    legs: tuple[Leg, ...] = (Leg(),)
+    legs: tuple[Leg, ...] = PLAIN

@@ -74,8 +74,8 @@ class _Chain:
         self._inputs = {port_key(name): name for name in plant.names("input")}
         self._at_rest, self._earlier = at_rest, dict[str, Port]()
         outputs = [Port(each.name, name) for each in controllers for name in each.names("output")]
-        self._readable = {port_key(str(port)): port for port in outputs}
-        self._readable |= {port_key(n): Port(plant.name, n) for n in (*plant.names("output"), *plant.names("local"))}
+        self._named = {port_key(str(port)): port for port in outputs}
+        self._measured = {port_key(name): name for name in (*plant.names("output"), *plant.names("local"))}
 
     def add(self, controller: Component, mapped: Mapping[Port, Sequence[str]], strict: bool) -> None:
         for name in (variable.name for variable in controller.left_out.values() if variable.role == "input"):
@@ -100,7 +100,9 @@ class _Chain:
         resting = next((name for name in self._at_rest if port_key(name) == key), None)
         if name := self._inputs.get(key) or self._inputs.get(key.removeprefix(port_key(GIVEN))):
             self._feed_plant_input(port, name)
-        elif source := self._readable.get(key) or self._earlier.get(key):
+        elif key in self._measured:
+            self.routes.append(Route(Port(self.plant.name, self._measured[key]), port))
+        elif source := self._named.get(key) or self._earlier.get(key):
             self.routes.append(Route(source, port))
         elif resting:
             self.routes.append(Route(Port(OUTSIDE, resting), port))
@@ -109,14 +111,11 @@ class _Chain:
         elif mapped and mapped.lstrip("+-.")[:1].isdigit():
             self._hold(port, mapped)
         elif strict or mapped:
-            known = [*self._inputs.values(), *(self._spelt(source) for source in self._readable.values())]
+            known = [*self._inputs.values(), *self._measured.values(), *map(str, self._named.values())]
             raise SingletrackError(
                 f"the {port.component}'s input {port.name} is not connected: the {self.plant.name} has no output "
                 f"{wanted}{suggestion(wanted, known) or '.'} Map it with --connect {port.name}=OUTPUT"
             )
-
-    def _spelt(self, port: Port) -> str:
-        return port.name if port.component == self.plant.name else str(port)
 
     def _feed_plant_input(self, port: Port, name: str) -> None:
         """At the head of the chain it is what the plant would get with no controller."""

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from singletrack.harness.files.quantities import Conversion, conversion
 from singletrack.model.errors import SingletrackError
-from singletrack.ssp.routes import Leg, Unit
+from singletrack.ssp.routes import PLAIN, Leg, Unit
 
 
 def along(legs: Sequence[Leg], source: Unit, target: Unit, place: str) -> Conversion:
     """A connector that states no unit has that of its variable, or else of what reaches it (SSP 1.0, §4.5)."""
+    if legs == PLAIN:
+        return _between(source, target, place)
     total, unit = Conversion(), source
     for number, leg in enumerate(legs, 1):
         start = leg.start if leg.start.name else unit

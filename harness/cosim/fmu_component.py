@@ -47,12 +47,10 @@ class FmuComponent(Component):
         return self.library.needs_at_start(name)
 
     def set(self, values: Mapping[str, Value]) -> None:
-        for type_name, run in itertools.groupby(values, self.instance.type_of):
+        for type_name, run in itertools.groupby(values, self.library.types.__getitem__):
             names = list(run)
             kind = self.variables[names[0]].kind
-            given = [str(values[name]).encode() if kind is str else values[name] for name in names]
-            if kind in (int, bool):
-                given = list(map(kind, given))
+            given = map(_encoded if kind is str else kind, map(values.__getitem__, names))
             array = (self.instance.c_types[type_name] * len(names))(*given)
             self.instance.transfer(f"Set{type_name}", names, array)()
 
@@ -73,7 +71,7 @@ class FmuComponent(Component):
     def runs(self, names: Sequence[str], buffer: Array) -> Iterator[tuple[str, list[str], Array]]:
         """Each run of names of one type takes one call: the type, the names, and their part of the buffer."""
         start = 0
-        for type_name, run in itertools.groupby(names, self.instance.type_of):
+        for type_name, run in itertools.groupby(names, self.library.types.__getitem__):
             part = list(run)
             yield type_name, part, buffer[start : start + len(part)]
             start += len(part)
@@ -133,3 +131,7 @@ class FmuComponent(Component):
             if isinstance(self.source, Path) and not self.instance.corrupted:
                 self.library.unload()
             self._cleanup.close()
+
+
+def _encoded(text: Value) -> bytes:
+    return str(text).encode()

@@ -28,7 +28,6 @@ class Instance(ABC):
     deserialise: ClassVar[str]
     c_types: ClassVar[dict[str, Any]]
     """By the type's name in the functions that get and set it."""
-    enumeration: ClassVar[str]
 
     def __init__(self, name: str, library: Library) -> None:
         self.name, self._library, self._errors = name, library, list[str]()
@@ -51,13 +50,9 @@ class Instance(ABC):
     @abstractmethod
     def _transfer_arguments(self, references: Any, values: Any) -> tuple[Any, ...]: ...
 
-    def type_of(self, name: str) -> str:
-        declared: str = self._library.declared[name].type
-        return self.enumeration if declared == "Enumeration" else declared
-
     def transfer(self, function: str, names: Sequence[str], values: Any) -> Callable[[], None]:
         """A call that gets or sets variables of one type, in the C array `values`."""
-        references = (ctypes.c_uint * len(names))(*(self._library.declared[name].valueReference for name in names))
+        references = (ctypes.c_uint * len(names))(*map(self._library.references.__getitem__, names))
         call = functools.partial(self.function(function), self.pointer, *self._transfer_arguments(references, values))
 
         def transfer() -> None:
@@ -115,7 +110,7 @@ def _function(owner: str, binary: ctypes.CDLL, prefix: str, name: str) -> Any:
 
 
 class Fmi2Instance(Instance):
-    prefix, state, deserialise, enumeration = "fmi2", "FMUstate", "DeSerialize", "Integer"
+    prefix, state, deserialise = "fmi2", "FMUstate", "DeSerialize"
     c_types: ClassVar = {"Real": c_double, "Integer": c_int, "Boolean": c_int, "String": ctypes.c_char_p}
 
     def _instantiate(self) -> int | None:
@@ -162,7 +157,7 @@ class Fmi2Instance(Instance):
 
 
 class Fmi3Instance(Instance):
-    prefix, state, deserialise, enumeration = "fmi3", "FMUState", "Deserialize", "Int64"
+    prefix, state, deserialise = "fmi3", "FMUState", "Deserialize"
     c_types: ClassVar = {
         "Float32": ctypes.c_float, "Float64": c_double, "Boolean": c_bool, "String": ctypes.c_char_p,
         **{f"Int{bits}": getattr(ctypes, f"c_int{bits}") for bits in (8, 16, 32, 64)},

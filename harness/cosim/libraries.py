@@ -37,6 +37,10 @@ class Library:
         self.in_python, self.is_own = "PythonFMU" in tool, "singletrack" in tool
         self.declared = {given.name: given for given in self.description.modelVariables}
         """fmpy's record of each variable."""
+        self.references = {name: given.valueReference for name, given in self.declared.items()}
+        enumeration = "Integer" if self.version == 2 else "Int64"
+        self.types = {name: given.type.replace("Enumeration", enumeration) for name, given in self.declared.items()}
+        """As the functions that get and set them are named."""
         self.variables, self.left_out = dict[str, Variable](), dict[str, Variable]()
         for name, given in self.declared.items():
             if what := _not_scalar(given):

@@ -42,7 +42,7 @@ class NativeLoop:
 
     def _calls(self, component: FmuComponent, verb: str, ports: Sequence[Port]) -> Iterator[loop.Call]:
         for type_name, names, part in component.runs([port.name for port in ports], self._signals.part(ports)):
-            references = [component.library.declared[name].valueReference for name in names]
+            references = [component.library.references[name] for name in names]
             yield loop.Call(component.instance.function(verb + type_name), component.instance.pointer, references, part)
 
     def run(self, rows: Array, span: float, outside: Array) -> tuple[int, SingletrackError | None]:
