@@ -76,7 +76,7 @@ class Recorder:
                 "restarts": self._restarts,
             }
             settings = {**self._about.bike, "terrain.file": names.get(".grid", ""), "recording": recording}
-            with replacing(settings_of(self._path), _own_files(self._path).__contains__) as unfinished:
+            with replacing(settings_of(self._path), own=lambda _: True) as unfinished:  # claimed, or a free name
                 unfinished.write_bytes(tomli_w.dumps(settings).encode())
 
 
