@@ -18,6 +18,7 @@ from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.cosim.master import Master
 from singletrack.harness.files.extras import check_installed
 from singletrack.harness.files.writing import claim, guarded
+from singletrack.harness.runs.held import refuse_overridden
 from singletrack.harness.runs.recordings import Recorder, about, claim_recording, recording
 from singletrack.harness.runs.summary import fall_cause
 from singletrack.harness.runs.systems import system_of
@@ -143,6 +144,7 @@ def open_joystick() -> Component:
 
 def _master(scenario: Scenario, cleanup: ExitStack) -> Master:
     system = system_of(scenario, cleanup, cleanup.enter_context(open_joystick()))
+    refuse_overridden(scenario.held, system)
     return Master(system, scenario.step, outside=[name for name in (*KEYS, "assist") if name in system.inputs])
 
 

@@ -13,6 +13,7 @@ from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.progress import progress_bar
 from singletrack.harness.runs import summary
 from singletrack.harness.runs.edge import Edge, edge_of
+from singletrack.harness.runs.held import refuse_overridden
 from singletrack.harness.runs.inputs import InputTable, read_inputs
 from singletrack.harness.runs.recordings import About, Recorder, claim_recording, recording
 from singletrack.harness.scenario.limits import LONGEST_RIDE, step_count
@@ -50,6 +51,7 @@ class Run:
     """The bicycle's, if there is one."""
     about: About | None
     inputs: Path | Columns | None
+    held: Sequence[str] = ()
     restarts: Sequence[Restart] = ()
     duration: float | None
     start_time: float = 0.0
@@ -116,7 +118,9 @@ class Run:
                 return
 
     def _master(self, inputs: InputTable | None, wanted: set[str]) -> Master:
-        master = Master(self.system, self.step, wanted, self.start_time, outside=inputs.names if inputs else ())
+        outside = inputs.names if inputs else ()
+        refuse_overridden(self.held, self.system, outside)
+        master = Master(self.system, self.step, wanted, self.start_time, outside=outside)
         if inputs:
             master.from_outside[:] = inputs.over(master.times(1), self.step)[0]
         return master

@@ -59,6 +59,7 @@ def run(
             parameters=scenario.parameters,
             about=about(scenario) if output else None,
             inputs=scenario.inputs,
+            held=scenario.held,
             restarts=scenario.restarts,
             duration=scenario.duration,
             path_time=path_time,
@@ -86,6 +87,11 @@ def _run_of_archive(archive: Path, options: Options, cleanup: ExitStack) -> Run:
         parameters=parameters,
         about=About(parameters, None, step) if parameters else None,
         inputs=Path(inputs) if isinstance(inputs, str | Path) else inputs,
+        held=[
+            name
+            for name in map(str.lower, options.get("values") or ())
+            if name in system.drivers or name in system.inputs
+        ],
         duration=None if duration is None else seconds(duration, "the duration"),
         start_time=experiment.start_time,
         stop_time=experiment.stop_time,

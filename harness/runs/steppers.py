@@ -9,6 +9,7 @@ import numpy as np
 from singletrack.harness.cosim.components import PythonComponent
 from singletrack.harness.cosim.master import Master
 from singletrack.harness.files.names import checked, suggestion
+from singletrack.harness.runs.held import refuse_overridden
 from singletrack.harness.runs.systems import system_of
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.model.errors import SingletrackError
@@ -22,6 +23,7 @@ class Stepper:
     def __init__(self, scenario: Scenario, input_names: Sequence[str] | None, output_names: Sequence[str]) -> None:
         with ExitStack() as cleanup:
             self.system = system_of(scenario, cleanup)
+            refuse_overridden(scenario.held, self.system)
             self.bicycle, self.span, self.count = self.system.components["bicycle"], scenario.step, 0
             usual = [name for name in USUAL_INPUTS if name in self.system.inputs]
             self.input_names = tuple(usual if input_names is None else input_names)

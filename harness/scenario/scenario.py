@@ -66,6 +66,14 @@ class Scenario:
         return next((each for each in self.controllers if each.name == chain.RIDER), None)
 
     @property
+    def held(self) -> list[str]:
+        """The inputs that the user has set. A trim's, which come with its offsets, are only for the start."""
+        names = {name.strip().lower() for name in self.options.get("values") or ()}
+        if any(name.startswith("offset.") for name in names):
+            return []
+        return [name for name in self.bike.given if name.lower() in names and self.bike.settings[name].role == "input"]
+
+    @property
     def files(self) -> frozenset[Path]:
         """All that have been read, or will be."""
         return self.sources.files | self.ridden_files

@@ -122,3 +122,28 @@ def test_a_built_rider_holds_the_speed_that_it_starts_at(dist):
     values = {"initial.speed": 9}
     packed, direct = simulate(dist["autopilot.ssp"], values=values), simulate(controller="rider", values=values)
     assert packed["speed"] == pytest.approx(direct["speed"], abs=1e-9) and abs(packed["speed"][-1] - 9) < 0.05
+
+
+LIFT = """
+from singletrack.model.parts import Parameter, Part, Z
+
+class Fairing(Part):
+    lift = Parameter(0.5, "kg/m", (-10, 10), "Lift per squared air speed")
+
+    def act(self, bicycle):
+        bicycle.push(bicycle.frame, Z * self.lift * bicycle.air_velocity.dot(bicycle.air_velocity))
+"""
+
+
+@pytest.mark.long
+def test_a_users_part_rides_the_same_everywhere_and_only_when_named(here):
+    (here / "fairing.py").write_text(LIFT)
+    options = {"parts": ["fairing.py"], "controller": "rider", "terrain": "hills", "values": {"fairing.lift": 1}}
+    direct = simulate(duration=DURATION, output="ride.csv", **options)
+    assert swept(**options)["peak_rear_load"] == direct.summary["peak_rear_load"]
+    assert np.array_equal(stepped(**options), columns(direct))
+    packed = build(portable=False, **options)["autopilot.ssp"]
+    assert np.array_equal(columns(simulate(packed, duration=DURATION)), columns(direct))
+    assert np.array_equal(columns(simulate(inputs="ride.csv", parts=["fairing.py"])), columns(direct))
+    with pytest.raises(SingletrackError, match=r"fairing\.lift"):
+        simulate(inputs="ride.csv")

@@ -11,7 +11,7 @@ from fmpy.util import read_csv
 from PIL import Image
 from support import DATA, SINGLETRACK
 
-from singletrack.harness import simulate
+from singletrack.harness import simulate, trim
 from singletrack.harness.scenario.options import Use
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.harness.scenario.terrain.ground import Ground
@@ -187,3 +187,12 @@ def test_the_summary_says_why_it_fell_and_counts_rim_strikes(command):
     assert dropped.summary["rim_strikes"] == strikes > 0
     printed = command("simulate --duration 1")[1]
     assert "rim strikes          0\n" in printed and "cause" not in printed
+
+
+def test_a_held_input_is_used_or_refused(refused, here):
+    (here / "in.csv").write_text("time,pedal_torque\n0,5\n1,5\n")
+    assert "rider.pedal_torque drives it" in refused("simulate --controller rider --set pedal_torque=50")
+    assert "have a column for it" in refused("simulate --inputs in.csv --set Pedal_Torque=50")
+    assert simulate(controller="rider", values={"roll_torque": 2}, duration=1)["roll_torque"][-1] == 2
+    turn = trim(5, radius=12)
+    assert simulate(controller="rider", values=turn.values, duration=0.1)["frame.roll"][0] < -0.2

@@ -30,7 +30,7 @@ def writing_options():
     for name in {module.name for module in pkgutil.iter_modules(cli.__path__) if module.name[0] != "_"} - {"build"}:
         parameters = inspect.signature(getattr(importlib.import_module(f"{cli.__name__}.{name}"), name)).parameters
         options = {*parameters, *(["screenshot"] if "view" in parameters else [])}
-        yield from ((name, option, "bike" in parameters) for option in options & WRITING.keys())
+        yield from ((name, option, bool({"bike", "bikes"} & parameters.keys())) for option in options & WRITING.keys())
 
 
 def contents(folder):
