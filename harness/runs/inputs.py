@@ -102,7 +102,7 @@ def read_inputs(
     wait = times[0] - start_time
     if wait > LONGEST_WAIT and (duration is None or duration <= wait):
         table.notes.append(
-            f"its clock starts at {times[0]:.15g} s, and so does the ride; to wait, begin with a row at 0"
+            f"its clock starts at {times[0]:.15g} s, which is taken as the start; to wait, begin with a row at 0"
         )
         times = start_time + (times - times[0]).round(6)  # an epoch's seconds hold no finer time
     if len(passed) < len(outputs) / 2 or not passed:  # a result has columns of all sorts

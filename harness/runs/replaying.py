@@ -137,11 +137,14 @@ def replay(
 def _scenario_of(recording: Path, choices: Choices) -> Scenario:
     if not recording.is_file():
         raise SingletrackError(f"{recording}: no such file")
-    if not choices.get("bike") and not settings_of(recording).is_file():
+    if choices.get("bike"):  # on the recording's ground, as when it is played back
+        return resolve(Use(takes_path=True), inputs=recording, **choices)
+    if not settings_of(recording).is_file():
         raise SingletrackError(
             f"{settings_of(recording)} is missing, so give the --bike and --terrain that {recording} rode on"
         )
-    return resolve(Use(takes_path=True), inputs=recording, **choices)
+    choices["bike"] = settings_of(recording)
+    return resolve(Use(takes_path=True), **choices)
 
 
 def _film(path: Path, size: tuple[int, int]) -> Any:

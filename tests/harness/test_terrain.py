@@ -256,6 +256,7 @@ def test_features_have_their_shapes(tmp_path, feature, heights):
         ("a.toml", 'feature = [{kind = "log", at = 5}]', "there is no path that long"),
         ("a.toml", 'feature = [{kind = "log", x = "5 kg"}]', "the unit kg cannot be converted to m"),
         ("a.toml", 'feature = [{kind = "kerb", x = 0, length = 9e3, width = 9e3}]', "more than the limit"),
+        ("a.toml", "grid.height = 5", "height is the scale of a file"),
         ("a.toml", "tread = {}", "a tread needs a path"),
         ("a.toml", '[grid]\nfile = "no.tif"', "no.tif: no such file"),
         ("a.asc", "ncols 90000\nnrows 90000\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 2 3", "a.asc"),

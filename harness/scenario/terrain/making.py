@@ -114,7 +114,7 @@ class Making:
             self.grid = Grid.blank()
         if self.grid:
             self.grid.layers += layers
-            self._draw(self.grid, features, on_nodes)
+            self._draw(self.grid, features, on_nodes or bool(recipe.grid.file and recipe.grid.repeat))
 
     def _tread(self, route: Route, line: Line) -> list[Layer]:
         """Where the terrain has no shape of its own, this also makes the land from the route's elevations."""

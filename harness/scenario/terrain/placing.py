@@ -8,6 +8,7 @@ import numpy as np
 from singletrack.harness.scenario.paths.line import Line, line_through
 from singletrack.harness.scenario.paths.routes import Route
 from singletrack.harness.scenario.paths.tracks import rideable
+from singletrack.harness.scenario.terrain.grid import RUN_UP
 from singletrack.harness.scenario.terrain.site import FAR_ORIGIN, Site, local_plane
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
@@ -55,8 +56,8 @@ def placed(route: Route, site: Site | None, covers: Callable[[Array, Array], Any
     line = line_through(points, route.place, speed, elevation)
     if line.stops and speed is not None and speed[np.argmax(speed > 0) :].min() == 0 and speed[-1] > 0:
         notes.append(f"it ends after {len(line.points) * line.spacing:.0f} m, where its speed is 0")
-    if covers is not None and (off := 1 - covers(*line.points.T).mean()) > 0.05:
-        notes.append(f"{off:.0%} of it is off its ground")
+    if covers is not None and (off := (~covers(*line.points.T)).sum() * line.spacing) > 2 * RUN_UP:
+        notes.append(f"{off:.0f} m of it are off its ground")
     return Placed(line, site, notes)
 
 

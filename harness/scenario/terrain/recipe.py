@@ -1,10 +1,10 @@
 """What a terrain TOML may say, and the level grid that it asks for."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from singletrack.harness.files.schemas import Schema
 from singletrack.harness.scenario.terrain.features import Berm, Drop, Kerb, Log, Patch, Placed, Ramp, Rollers, Step
@@ -44,6 +44,14 @@ class Extent(Schema):
     y: tuple[Position, Position] | None = None
     repeat: bool | None = None
     seed: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _all_is_used(self) -> Self:
+        if self.file and (self.x or self.y):
+            raise ValueError("a file has its own x and y")
+        if self.height and not self.file:
+            raise ValueError("height is the scale of a file, and there is none")
+        return self
 
 
 class Way(Schema):
