@@ -37,7 +37,8 @@ def measured(*words):
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, words
-    return f"{time.perf_counter() - began:.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU), {usage.ru_maxrss / 1e3:.0f} MB"
+    elapsed, busy = time.perf_counter() - began, usage.ru_utime + usage.ru_stime
+    return f"{elapsed:.1f} s ({busy:.1f} s of CPU), {usage.ru_maxrss / 1e3:.0f} MB"
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -59,7 +59,6 @@ def line_through(
     points: Array, place: str, speed: Array | None = None, elevation: Array | None = None, lap: float = 0.0
 ) -> Line:
     """If the last point is at the first, the line is a loop. It ends early where a speed of 0 follows others."""
-    from scipy.integrate import cumulative_trapezoid
     from scipy.ndimage import gaussian_filter1d
 
     speed, stops = _until_stop(np.zeros(len(points)) if speed is None else speed, place)
@@ -78,7 +77,8 @@ def line_through(
 
     curve = _spline(along, points, closed)
     fine = np.linspace(0, along[-1], round(4 * along[-1] / SPACING))
-    length = cumulative_trapezoid(np.hypot(*curve(fine, 1).T), fine, initial=0)
+    pace = np.hypot(*curve(fine, 1).T)
+    length = np.append(0, np.cumsum(np.diff(fine) * (pace[1:] + pace[:-1]) / 2))
     distances, spacing = np.linspace(0, length[-1], round(length[-1] / SPACING) + 1, retstep=True)
     at = np.interp(distances, length, fine)
     heading = np.unwrap(np.arctan2(*curve(at, 1).T[::-1]))

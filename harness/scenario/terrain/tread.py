@@ -22,8 +22,8 @@ from singletrack.model.contact.surface import PATCH_NODES
 Heights = Callable[[Array, Array], Array]
 _RUN_OUT = 6.0
 """The tread goes on this far beyond both ends of the route."""
-_LONG_ROUTE = 20_000.0
-"""From this length on the cells are doubled, to save memory."""
+_LONG_ROUTE = 2000.0
+"""From this length on the cells are doubled, to save time and memory."""
 _GPS_SMOOTHING, _GPS_GRADES, _GPS_REACH = 15.0, (-0.3, 0.2), 8.0
 """A receiver's heights wander by metres. The grades are those that a fit rider can hold, down and up."""
 _SURVEY_SMOOTHING, _SURVEY_REACH = 2.0, 3.0
