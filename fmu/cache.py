@@ -60,37 +60,44 @@ def code_digest(*names: str) -> str:
 
     Whatever they make is stale once this changes.
     """
-    digests: dict[Path, bytes] = {}
-    waiting = [path for name in names for path in _sources_of(name)]
+    digests: dict[str, bytes] = {}
+    waiting = [file for name in names for file in _files_under(name)]
     while waiting:
-        if (path := waiting.pop()) not in digests:
-            digests[path], imported = _read_source(path)
+        if (file := waiting.pop()) not in digests:
+            digests[file], imported = _read_source(file)
             waiting += imported
     return digest(sorted(digests.values()))
 
 
-def _place_of(name: str) -> Path:
-    top, *below = name.split(".")
-    return Path(str(resources.files(f"singletrack.{top}")), *below)
+@functools.cache
+def _files_of(package: str) -> dict[str, str]:
+    """The sources of a top package, by dotted name. Paths stay strings, since every command waits for this."""
+    root, files = str(resources.files(f"singletrack.{package}")), {}
+    for folder, below, names in os.walk(root):
+        below[:] = [name for name in below if name != "__pycache__"]
+        dotted = package + folder.removeprefix(root).replace(os.sep, ".")
+        for name in names:
+            if name.endswith((".py", ".c", ".h", ".txt")):
+                files[f"{dotted}.{name.removesuffix('.py')}"] = f"{folder}{os.sep}{name}"
+    return files
 
 
-def _sources_of(name: str) -> list[Path]:
-    place = _place_of(name)
-    if place.is_dir():
-        return [path for path in place.rglob("*") if path.suffix in (".py", ".c", ".h", ".txt")]
-    return [place.with_suffix(".py")]
+def _files_under(name: str) -> list[str]:
+    return [file for dotted, file in _files_of(name.partition(".")[0]).items() if f"{dotted}.".startswith(f"{name}.")]
 
 
 @functools.cache
-def _read_source(path: Path) -> tuple[bytes, list[Path]]:
+def _read_source(file: str) -> tuple[bytes, list[str]]:
     """A file's digest, and the modules that it imports. Importing them to find out would take SymPy."""
-    source, imported = path.read_bytes(), []
+    with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+        source, imported = stream.read(), []
     for module, names in _IMPORT.findall(source.decode()):
-        if (place := _place_of(module)).is_dir():
-            imported += [place / f"{name}.py" for name in ("__init__", *re.findall(r"\w+", names))]
-        else:
-            imported.append(place.with_suffix(".py"))
-    return hashlib.sha256(source).digest(), [module for module in imported if module.is_file()]
+        files = _files_of(module.partition(".")[0])
+        meant = (
+            [module] if module in files else [f"{module}.{name}" for name in ("__init__", *re.findall(r"\w+", names))]
+        )
+        imported += [files[name] for name in meant if name in files]
+    return hashlib.sha256(source).digest(), imported
 
 
 def cached(name: str, key: object, make: Callable[[Path], object], code: Sequence[str] = ("model", "fmu")) -> Path:

@@ -101,7 +101,7 @@ def test_a_build_from_an_empty_cache_gives_the_same_files(here):
 def test_a_derivation_depends_on_what_it_imports_and_on_sympy_and_a_compile_on_zig(monkeypatch):
     def sources(unit):
         read = []
-        monkeypatch.setattr(cache, "_read_source", lambda path: read.append(path.as_posix()) or read_source(path))
+        monkeypatch.setattr(cache, "_read_source", lambda path: read.append(Path(path).as_posix()) or read_source(path))
         cache.code_digest.cache_clear()
         assert unit.digest
         return " ".join(read)
