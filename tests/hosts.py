@@ -68,7 +68,7 @@ for step in range(100 * seconds):
 import pyfmi
 model = pyfmi.load_fmu(file)
 options = model.simulate_options()
-options.update(ncp=seconds, result_handling="memory")
+options.update(ncp=seconds)
 options["CVode_options"].update(verbosity=50)
 result = model.simulate(final_time=seconds, options=options)
 rows = [[float(result[name][second]) for name in names] for second in range(1, seconds + 1)]

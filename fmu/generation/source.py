@@ -48,6 +48,7 @@ class Source:
             definition.name,
             "",
             definition.variables,
+            start_needs_inputs=self._start_needs_inputs(),
             references=self._references,
             differentiable=bool(self._tangents),
             exchange=self._exchange(),
@@ -55,6 +56,15 @@ class Source:
 
     def _members(self, group: str) -> list[str]:
         return [variable.name for variable in self._layout.computed if variable.group == group]
+
+    def _start_needs_inputs(self) -> list[str]:
+        """Every output does if the first state does, and otherwise those that read an input themselves."""
+        inputs = symbols(self._layout.inputs)
+        starting = (*map(self._entries.get, ("settle", "start")), self._steppers[0].get("constraints"))
+        if any(procedure and not pruned(procedure)[1].isdisjoint(inputs) for procedure in starting):
+            return [variable.name for variable in self._layout.computed]
+        found = dependencies(self._reports.values(), inputs)
+        return [variable.name for variable in self._layout.computed if found[Symbol(variable.name)]]
 
     def _exchange(self) -> Exchange | None:
         if exchange.DERIVATIVES not in self._reports:

@@ -40,8 +40,6 @@ class NativeUnit:
     """The name under which its table file is packed."""
     recipe: Recipe | None = None
     """What `define` is called with, if anything."""
-    start_needs_inputs: tuple[str, ...] = ()
-    """The groups of outputs whose initial values depend on the inputs."""
     model_exchange: bool = False
 
     @property
@@ -73,7 +71,7 @@ def _sympy_version() -> str:
 @functools.cache
 def _interface(unit: NativeUnit, _digest: str) -> Interface:
     derived: Interface = pickle.loads((_derived(unit) / "interface.pickle").read_bytes())
-    return replace(derived, name=unit.name, summary=unit.summary, start_needs_inputs=unit.start_needs_inputs)
+    return replace(derived, name=unit.name, summary=unit.summary)
 
 
 def _derived(unit: NativeUnit) -> Path:

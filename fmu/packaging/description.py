@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement
 
@@ -38,12 +38,15 @@ class Interface:
     name: str
     summary: str
     variables: Sequence[Variable]
-    start_needs_inputs: tuple[str, ...] = ()
-    """The groups of outputs whose initial values depend on the inputs."""
+    start_needs_inputs: Collection[str] = ()
+    """The outputs whose initial values depend on the inputs."""
     references: Mapping[str, int] | None = None
     """Value references by name. With none, each is the variable's place in the table."""
     differentiable: bool = False
     exchange: Exchange | None = None
+    brief: bool = False
+    """Leaves the fixed parameters out of the lists of dependencies, for a host that sets them all beforehand. Those
+    lists take most of the time to read a description."""
 
     def names(self, *roles: str) -> list[str]:
         return [variable.name for variable in self.variables if variable.role in roles]
@@ -58,9 +61,9 @@ class Interface:
             unknown = {*self.names("output"), *self.exchange.states, *self.exchange.states.values()}
             knowns = self.names("input", "parameter")  # spelt out, as CasADi needs
             return {variable.name: knowns for variable in self.variables if variable.name in unknown}
-        parameters = self.names("parameter")
+        parameters = [v.name for v in self.variables if v.role == "parameter" and (v.tunable or not self.brief)]
         return {
-            variable.name: None if variable.group in self.start_needs_inputs else parameters
+            variable.name: None if variable.name in self.start_needs_inputs else parameters
             for variable in self.variables
             if variable.role == "output"
         }

@@ -24,7 +24,6 @@ BICYCLE = NativeUnit(
     module="singletrack.model.bicycle.equations",
     resource="terrain.grid",
     recipe=Configuration(),
-    start_needs_inputs=("forces", "reactions"),
 )
 RIDER = NativeUnit(
     name="rider",
@@ -53,7 +52,7 @@ def runnable(unit: NativeUnit) -> Path:
         library = folder / "binaries" / target.fmpy_folder / (unit.name + target.suffix)
         library.parent.mkdir(parents=True)
         shutil.copyfile(build.library(target), library)
-        (folder / "modelDescription.xml").write_bytes(_description(build))
+        (folder / "modelDescription.xml").write_bytes(_description(build, brief=True))
 
     return cached(f"{unit.name}-runnable", (unit.digest, target, compiler.fingerprint()), make, _PACKAGING)
 
@@ -80,8 +79,8 @@ def packed(unit: NativeUnit, start_values: Mapping[str, Value], portable: bool =
     return cached(f"{unit.name}-fmu", key, make, _PACKAGING) / file
 
 
-def _description(build: Build) -> bytes:
-    interface = build.unit.interface
+def _description(build: Build, brief: bool = False) -> bytes:
+    interface = replace(build.unit.interface, brief=brief)
     if build.fmi == 3:
         return xml_bytes(description_3.describe(interface, build.guid, build.values))
     capabilities = ["canGetAndSetFMUstate", "canSerializeFMUstate"]

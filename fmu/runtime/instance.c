@@ -23,13 +23,14 @@ const char *create_instance(Instance *self) {
     self->motion = self->unknowns + model.unknown_count;
     self->column = self->motion + motion_size();
     self->work = self->column + model.variable_count;
-    self->can_run_cases = !CASES_NEED_AVX2 || has_avx2();
+    self->can_run_cases = !CASES_NEED_AVX2 || processor_level() >= AVX2_LEVEL;
     reset(self);
     return NULL;
 }
 
 void destroy_instance(Instance *self) {
-    free(self->v), free(self->backup), free(self->fresh_groups), free(self->lookup), free(self->table);
+    free(self->v), free(self->backup), free(self->fresh_groups), free(self->lookup);
+    free_table(self);
 }
 
 const char *explain(Instance *self, const char *format, ...) {

@@ -104,6 +104,7 @@ INTERNAL const char *integrate(Instance *self, double span);
 /* table.c */
 INTERNAL uint32_t checksum(uint32_t sum, const void *data, size_t size);
 INTERNAL void find_resources(Instance *self, const char *uri);
+INTERNAL void free_table(Instance *self);
 INTERNAL const char *load_table(Instance *self);
 
 /* saving.c */

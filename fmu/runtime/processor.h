@@ -2,19 +2,25 @@
 #ifndef PROCESSOR_H
 #define PROCESSOR_H
 
-#if defined __GNUC__ && defined __x86_64__
-static inline int has_avx2(void) {
-    const unsigned avx_and_xsave = 1u << 28 | 1u << 27, avx2 = 1u << 5, sse_and_avx_registers = 6;
-    unsigned a, b, c, d;
-    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(1), "c"(0));
-    if ((c & avx_and_xsave) != avx_and_xsave) return 0;
-    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0)); /* the registers that the operating system saves */
-    if ((a & sse_and_avx_registers) != sse_and_avx_registers) return 0;
-    __asm__("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "a"(7), "c"(0));
-    return (b & avx2) != 0;
+enum { UNKNOWN_LEVEL, SSE2_LEVEL, AVX2_LEVEL, AVX512_LEVEL };
+
+#if defined __clang__ && defined __x86_64__
+#include <cpuid.h>
+
+/* A level counts only where the operating system saves its registers too. */
+static inline int processor_level(void) {
+    unsigned a, b, features, d, extended = 0, saved = 0;
+    __cpuid(1, a, b, features, d);
+    __get_cpuid_count(7, 0, &a, &extended, &b, &d);
+    if (features & bit_OSXSAVE) __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    const unsigned avx2 = bit_AVX2 | bit_BMI | bit_BMI2;
+    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL;
+    const unsigned ymm_registers = 0x06, zmm_registers = 0xe6;
+    if ((extended & avx2) != avx2 || (saved & ymm_registers) != ymm_registers) return SSE2_LEVEL;
+    return (extended & avx512) != avx512 || (saved & zmm_registers) != zmm_registers ? AVX2_LEVEL : AVX512_LEVEL;
 }
 #else
-static inline int has_avx2(void) { return 0; }
+static inline int processor_level(void) { return UNKNOWN_LEVEL; }
 #endif
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_NUMBERS 300000000u
+enum { TABLE_MARGIN = 4 }; /* zeros before and after a table, since vector code loads four neighbours at a time */
 
 /* Adler-32, as zlib has it. */
 uint32_t checksum(uint32_t sum, const void *data, size_t size) {
@@ -63,8 +64,12 @@ typedef struct {
     double header[MAX_HEADER];
 } TableHead;
 
+void free_table(Instance *self) {
+    if (self->table) free(self->table - TABLE_MARGIN);
+}
+
 static void drop_table(Instance *self) {
-    free(self->table);
+    free_table(self);
     self->table = NULL, self->table_checksum = 0;
     memset(self->v + TABLE_LENGTH, 0, (1 + MAX_HEADER) * sizeof(double));
 }
@@ -81,7 +86,9 @@ static const char *read_table(Instance *self, FILE *file) {
     if (fseek(file, 0, SEEK_END) || (size_t)ftell(file) != sizeof head + size || fseek(file, sizeof head, SEEK_SET))
         return "is damaged: it does not have the length that it states";
     drop_table(self);
-    if (!(self->table = malloc(size))) return "does not fit in memory";
+    float *memory = calloc(head.count + 2 * TABLE_MARGIN, sizeof(float));
+    if (!memory) return "does not fit in memory";
+    self->table = memory + TABLE_MARGIN;
     if (fread(self->table, size, 1, file) != 1) return "cannot be read";
     if (checksum(checksum(1, head.header, sizeof head.header), self->table, size) != head.checksum)
         return "is damaged: its checksum is wrong";
