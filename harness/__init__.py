@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from singletrack.harness.analysis.linkage_curves import linkage as linkage
     from singletrack.harness.analysis.modes import stability as stability
+    from singletrack.harness.analysis.reporting.page import report as report
     from singletrack.harness.analysis.steady_riding import state_space as state_space
     from singletrack.harness.analysis.steady_riding import trim as trim
     from singletrack.harness.analysis.surveying import ground as ground
@@ -31,6 +32,7 @@ _HOMES = {
     "ground": "harness.analysis.surveying",
     "linkage": "harness.analysis.linkage_curves",
     "replay": "harness.runs.replaying",
+    "report": "harness.analysis.reporting.page",
     "ride": "harness.runs.riding",
     "simulate": "harness.runs.simulation",
     "stability": "harness.analysis.modes",

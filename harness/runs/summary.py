@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from singletrack.fmu.packaging import native
+from singletrack.harness.runs import suspension_figures as gauges
 from singletrack.model.analysis.linear import Array
 from singletrack.model.symbolic.variables import Value
 
@@ -15,14 +16,15 @@ _OF_BICYCLE = (
     "fallen", "speed", "frame.roll", "steer_torque", "fork.travel", "shock.stroke", "imu.ax", "imu.ay", "imu.az",
     "rear_wheel.normal_force", "front_wheel.normal_force",
 )  # fmt: skip
-_RIM_STRIKES = ("rear_wheel.rim_strikes", "front_wheel.rim_strikes")
-NEEDS = (*_OF_BICYCLE, "fall_cause", *_RIM_STRIKES, "rider.path.error", "rider.path.finished")
+NEEDS = (*_OF_BICYCLE, "fall_cause", *gauges.NEEDS, "rider.path.error", "rider.path.finished")
 UNITS = {
     "duration": "s", "fell": "", "finished": "", "distance": "m", "mean_speed": "m/s", "peak_roll": "rad",
     "peak_steer_torque": "N.m", "peak_tracking_error": "m", "rms_tracking_error": "m", "fork_travel_used": "",
     "shock_stroke_used": "", "peak_rear_load": "N", "peak_front_load": "N", "rms_acceleration": "m/s2",
-    "rim_strikes": "", "fall_cause": "", "left_terrain_at": "s",
+    "rim_strikes": "", "fall_cause": "", "left_terrain_at": "s", **gauges.UNITS,
 }  # fmt: skip
+_UNPRINTED = gauges.UNITS.keys() - {"air_time", "discomfort"}
+"""They are for sweeps and reports."""
 
 
 class Tally:
@@ -70,8 +72,9 @@ class Tally:
         }
         if peak.get("fall_cause"):
             figures["fall_cause"] = fall_cause(peak["fall_cause"])
-        if all(name in peak for name in _RIM_STRIKES):
-            figures["rim_strikes"] = round(sum(peak[name] for name in _RIM_STRIKES))
+        if all(name in peak for name in gauges.NEEDS):
+            gathered = gauges.suspension_figures([dict(zip(self._names, self._last.tolist(), strict=True))])
+            figures |= gathered | {"rim_strikes": round(gathered["front_rim_strikes"] + gathered["rear_rim_strikes"])}
         if has_path and "rider.path.error" in mean:
             figures["finished"] = bool(peak["rider.path.finished"])
             figures["peak_tracking_error"] = peak["rider.path.error"]
@@ -90,7 +93,11 @@ def fall_cause(number: float) -> str:
 
 
 def summary_text(figures: Figures) -> str:
-    return "\n".join(f"{name.replace('_', ' '):<20} {_shown(name, value)}" for name, value in figures.items())
+    return "\n".join(
+        f"{name.replace('_', ' '):<20} {_shown(name, value)}"
+        for name, value in figures.items()
+        if name not in _UNPRINTED
+    )
 
 
 def _shown(name: str, value: float | bool | str) -> str:

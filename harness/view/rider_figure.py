@@ -17,8 +17,10 @@ from singletrack.model.bicycle.layout import USUAL_LEG
 
 JERSEY, SHORTS, SKIN = (30, 125, 235), (48, 54, 70), (240, 190, 155)
 SPINE, THIGH, UPPER_ARM = 0.5, 0.44, 0.31
-ARM_SPANS = (0.36, 0.57)
+ARM_SPANS = (0.28, 0.57)
 """From the shoulders to the bar, seen from the side: bent and straight. The spine tilts to stay between the two."""
+HIP_SHARE, HINGING = 0.7, 1.5
+"""A person moves the hip by this share of the centre of mass's way, and hinges there by so many rad/m for the rest."""
 HEAVIEST_BICYCLE = 30.0
 """A frame of more kilograms is taken to have a rider in it."""
 
@@ -52,7 +54,7 @@ class RiderFigure:
         poses, size = self._poses, self._size
         forward, left, up = (poses.axis("frame", number) * size for number in range(3))
         for side in SIDES:
-            hip = poses.at("frame", self._hip + self._moved(), 0.085 * size * side)
+            hip = poses.at("frame", self._hip + HIP_SHARE * self._moved(), 0.085 * size * side)
             ankle = poses.at("frame", self._bicycle.pedal(side) + (-0.07 + 0.08j) * size, 0.135 * side)
             knee = _joint(hip, ankle, THIGH * size, forward + left * 0.12 * side)
             yield self._bone(hip, knee, SHORTS, 0.082, 0.058)
@@ -67,8 +69,8 @@ class RiderFigure:
 
     def trunk(self) -> Iterator[Capsule]:
         poses, size, neck = self._poses, self._size, self._neck()
-        yield poses.axle("frame", self._hip + self._moved(), 0.07 * size, 0.105 * size, SHORTS)
-        waist, chest = (self._hip + (neck - self._hip) * share for share in (0.18, 0.86))
+        yield poses.axle("frame", self._hip + HIP_SHARE * self._moved(), 0.07 * size, 0.105 * size, SHORTS)
+        waist, chest = (neck + (self._hip_on_torso() - neck) * share for share in (0.82, 0.14))
         for side in SIDES:
             ends = poses.at("torso", waist, 0.045 * size * side), poses.at("torso", chest, 0.075 * size * side)
             yield self._bone(*ends, JERSEY, 0.1, 0.112)
@@ -85,13 +87,17 @@ class RiderFigure:
         """Recordings of release 0.1 have a rigid rider, and neither column."""
         return complex(self._poses.outputs.get("shift", 0), -self._poses.outputs.get("crouch", 0))
 
+    def _hip_on_torso(self) -> complex:
+        return self._hip - (1 - HIP_SHARE) * self._moved()
+
     def _neck(self) -> complex:
         """In the torso's design pose. The model's torso does not tilt, but arms of a fixed length need it to."""
-        spine, to_bar = SPINE * self._size, self._grip - self._moved() - self._hip
+        spine, hip = SPINE * self._size, self._hip_on_torso()
+        to_bar = self._grip - self._moved() - hip
 
         def tilt_for(span: float) -> float:
             cosine = (spine**2 + abs(to_bar) ** 2 - (span * self._size) ** 2) / (2 * spine * abs(to_bar))
             return cmath.phase(to_bar) + math.acos(min(max(cosine, -1), 1))
 
         lowest, highest = map(tilt_for, ARM_SPANS)
-        return self._hip + cmath.rect(spine, min(max(self._tilt, lowest), highest))
+        return hip + cmath.rect(spine, min(max(self._tilt + HINGING * self._moved().imag, lowest), highest))

@@ -14,6 +14,7 @@ from singletrack.model.bicycle.brakes import Brakes
 from singletrack.model.bicycle.drivetrain import Drivetrain
 from singletrack.model.bicycle.fork import Fork
 from singletrack.model.bicycle.frame import Frame
+from singletrack.model.bicycle.gauges import Gauges
 from singletrack.model.bicycle.geometry import GEOMETRY
 from singletrack.model.bicycle.motors import Motor
 from singletrack.model.bicycle.part import Part
@@ -55,6 +56,7 @@ class StandardParts(Record):
         self.rear_motor = Motor("rear_motor")
         self.air = Air("aero")
         self.readings = Readings("")
+        self.gauges = Gauges()
 
 
 class Bicycle(Machine):

@@ -1,0 +1,1 @@
+"""One self-contained page that sets rides side by side."""
