@@ -46,10 +46,6 @@ def chained(
     routes = [*chain.routes, *(Route(source, Port(plant.name, name)) for name, source in chain.drivers.items())]
     for name in users:
         _check_effect(chain, name, routes)
-    for name, source in chain.drivers.items():
-        held = values.get(plant.name, {}).get(name)
-        if held and Port(OUTSIDE, name) not in (route.source for route in routes):
-            log.warning("%s = %g has no effect, as %s drives that input.", name, held, source)
     system = assemble(
         chain.components, routes, chain.values, plant=plant.name, sample_times=sample_times, place="Wiring"
     )
