@@ -4,8 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import ndimage, sparse, spatial
-from scipy.sparse.linalg import splu
 
 from singletrack.harness.scenario.terrain.grid import Grid
 from singletrack.model.analysis.linear import Array
@@ -26,6 +24,9 @@ def smooth_profile(
     drawn to one height. The grades are brought within their `limits` by the alternating direction method of
     multipliers, whose pull is made to act over ever longer stretches until they are.
     """
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
     count, spacing = len(points), math.dist(points[0], points[1])
     grade: Any = sparse.diags_array([-1 / spacing, 1 / spacing], offsets=[0, 1], shape=(count - 1, count), format="csr")
     bend = (grade[1:] - grade[:-1]) / spacing
@@ -49,6 +50,8 @@ def smooth_profile(
 
 def _mismatches(points: Array, spacing: float, reach: float) -> Any:
     """A matrix that gives, weighted, each point's height above the nearest place on each other pass."""
+    from scipy import sparse, spatial
+
     distance, other = map(np.asarray, spatial.KDTree(points).query(points, _NEIGHBOURS, distance_upper_bound=reach))
     own = np.broadcast_to(np.arange(len(points))[:, None], other.shape)
     # Further apart along the route than a half turn would make them, and not an end.
@@ -67,6 +70,8 @@ def _mismatches(points: Array, spacing: float, reach: float) -> Any:
 
 def land_around(points: Array, heights: Array, place: str) -> Grid:
     """A coarse grid on which each place has about the height of the nearest part of the route."""
+    from scipy import ndimage
+
     low, high = points.min(0) - _LAND_MARGIN, points.max(0) + _LAND_MARGIN
     cell = max(_FINEST_LAND_CELL, math.sqrt(np.prod(high - low) / _LAND_NODES))
     columns, rows = np.ceil((high - low) / cell).astype(int) + 1

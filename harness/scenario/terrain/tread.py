@@ -8,8 +8,6 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy import ndimage, spatial
-from scipy.interpolate import CubicSpline
 
 from singletrack.harness.files.schemas import Schema
 from singletrack.harness.scenario.paths.line import Line
@@ -58,6 +56,8 @@ def profile_on_ground(line: Line, ground: Heights, smoothing: float) -> Profile:
 
 def profile_of_route(line: Line, from_gps: bool, smoothing: float | None) -> Profile:
     """From the line's own elevations."""
+    from scipy import ndimage
+
     assert line.elevation is not None
     points, rows = _with_run_outs(line, 2.0 if from_gps else 1.0)
     inside = (rows >= 0) & (rows < len(line.elevation))
@@ -94,6 +94,9 @@ def cut(profile: Profile, ground: Heights, tread: Tread, place: str) -> Layer:
     The tread's height at a node is the mean of the profile's, weighted by a Gaussian of the distance. That is level
     across a single pass, and passes that meet merge without a step. The sum of the weights gives the distance.
     """
+    from scipy import spatial
+    from scipy.interpolate import CubicSpline
+
     step = math.dist(*profile.points[:2])
     cell = 0.25 if step * len(profile.points) < _LONG_ROUTE else 0.5
     layer, deviation, outermost = Layer(cell, place), 2 * cell, tread.width / 2 + tread.shoulder
