@@ -62,6 +62,19 @@ class FmuComponent(Component):
         read()
         return buffer.copy()
 
+    def derivatives(self, unknowns: Sequence[str], knowns: Sequence[str], directions: Array) -> Array:
+        """Of the unknowns, along each row of `directions`: a row for each."""
+        instance, seed, result = self.instance, np.empty(len(knowns)), np.empty(len(unknowns))
+        arguments = [*instance.references(unknowns), *instance.references(knowns)]
+        for values in (seed, result):
+            arguments += instance.values_argument(np.ctypeslib.as_ctypes(values))
+        rows = np.empty((len(directions), len(unknowns)))
+        for row, direction in zip(rows, directions, strict=True):
+            seed[:] = direction
+            instance.call("GetDirectionalDerivative", *arguments)
+            row[:] = result
+        return rows
+
     def reader(self, names: Sequence[str], buffer: Array) -> Action:
         return self._mover("Get", names, buffer)
 

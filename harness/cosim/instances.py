@@ -48,12 +48,17 @@ class Instance(ABC):
     def step(self, time: float, span: float) -> float | None: ...
 
     @abstractmethod
-    def _transfer_arguments(self, references: Any, values: Any) -> tuple[Any, ...]: ...
+    def values_argument(self, values: Any) -> tuple[Any, ...]:
+        """How a C array of values is passed."""
+
+    def references(self, names: Sequence[str]) -> tuple[Any, Any]:
+        return (ctypes.c_uint * len(names))(*map(self._library.references.__getitem__, names)), c_size_t(len(names))
 
     def transfer(self, function: str, names: Sequence[str], values: Any) -> Callable[[], None]:
         """A call that gets or sets variables of one type, in the C array `values`."""
-        references = (ctypes.c_uint * len(names))(*map(self._library.references.__getitem__, names))
-        call = functools.partial(self.function(function), self.pointer, *self._transfer_arguments(references, values))
+        call = functools.partial(
+            self.function(function), self.pointer, *self.references(names), *self.values_argument(values)
+        )
 
         def transfer() -> None:
             if (status := call()) > WARNING:
@@ -140,8 +145,8 @@ class Fmi2Instance(Instance):
         set_start_values()  # not before, as 20-sim's FMUs go back to their defaults there
         self.call("EnterInitializationMode")
 
-    def _transfer_arguments(self, references: Any, values: Any) -> tuple[Any, ...]:
-        return references, c_size_t(len(references)), values
+    def values_argument(self, values: Any) -> tuple[Any, ...]:
+        return (values,)
 
     def step(self, time: float, span: float) -> float | None:
         self._time.value, self._span.value = time, span
@@ -192,8 +197,8 @@ class Fmi3Instance(Instance):
         set_start_values()
         self.call("EnterInitializationMode", c_bool(False), c_double(), c_double(time), c_bool(False), c_double())
 
-    def _transfer_arguments(self, references: Any, values: Any) -> tuple[Any, ...]:
-        return references, c_size_t(len(references)), values, c_size_t(len(references))
+    def values_argument(self, values: Any) -> tuple[Any, ...]:
+        return values, c_size_t(len(values))
 
     def step(self, time: float, span: float) -> float | None:
         self._time.value, self._span.value = time, span

@@ -10,6 +10,7 @@ import pytest
 from blocks import bindings, block, component, connection, connectors, description, system
 from fmpy.util import read_csv
 
+from singletrack.fmu.packaging import native
 from singletrack.harness import simulate
 from singletrack.harness.cosim.fmu_component import FmuComponent
 
@@ -206,3 +207,13 @@ def test_a_systems_files_are_never_overwritten(fmu, refused):
     Path("values.txt").write_text("<a/>")
     head = '<ssd:ParameterBindings><ssd:ParameterBinding source="values.txt"/></ssd:ParameterBindings>'
     assert "both read and written" in refused("simulate -o values.txt", description([component("a")], head=head))
+
+
+@pytest.mark.parametrize("fmi", [2, 3])
+def test_directional_derivatives_are_those_of_the_fmu(fmi):
+    with FmuComponent(native.packed(native.BICYCLE, {}, False, fmi)) as bicycle:
+        bicycle.initialise({"initial.roll": 0.01})
+        rate = next(name for name in bicycle.variables if name.startswith("rate.") and "steer_rate" in name)
+        before, slopes = bicycle.get([rate]), bicycle.derivatives([rate], ["steer_torque"], np.array([[1.0], [-2.0]]))
+        bicycle.set({"steer_torque": 0.01})
+        assert slopes[:, 0] == pytest.approx(np.array([100, -200]) * (bicycle.get([rate]) - before), rel=1e-4)
