@@ -54,10 +54,13 @@ def test_the_gauges_agree_with_fine_samples():
     assert r["shock.stroke"].max() > 0.97 * r.parameters["shock.max_stroke"]
 
 
-@pytest.mark.parametrize("terrain", ["gravel", "cobbles"])
-def test_the_communication_step_hardly_changes_a_sweeps_figures(terrain):
-    """With no controller, since one that is sampled less often rides differently."""
-    options = {"terrain": terrain, "controller": None, "duration": 3, "workers": 1}
+WASHBOARD = {"terrain.amplitude_x": 0.01, "terrain.wavenumber_x": 2 * np.pi / 0.45, "initial.height": 0.5}
+
+
+@pytest.mark.parametrize(("terrain", "values"), [("gravel", {}), ("flat", WASHBOARD)])
+def test_the_communication_step_hardly_changes_a_sweeps_figures(terrain, values):
+    """Of one and the same ride: a controller that is sampled less often rides another, and cobbles are chaotic."""
+    options = {"terrain": terrain, "values": values, "controller": None, "duration": 3, "workers": 1}
     fine, coarse = (sweep({"initial.speed": [9]}, step=step, **options)[0] for step in (0.002, 0.1))
     errors = [coarse[name] / fine[name] - 1 for name in FIGURES if fine[name] > 0.01]
     assert not fine["fell"] and len(errors) >= 9
