@@ -1,19 +1,28 @@
 """The groups of options that commands share, and how they become arguments of the Python API."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, cast
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, Token
 
 from singletrack.harness.files.writing import claim
 from singletrack.harness.scenario.options import Choices, Control
 from singletrack.harness.view import CAMERAS
 from singletrack.model.errors import SingletrackError
 
+
+def _seconds(_: type, tokens: Sequence[Token]) -> float:
+    from singletrack.harness.files.names import seconds
+
+    (token,) = tokens
+    return seconds(token.value, f"{token.keyword} {token.value}")
+
+
 Output = Annotated[Path | None, Parameter(alias="-o", metavar="F.csv", help="Write the numbers.")]
 Plot = Annotated[Path | None, Parameter(metavar="F.png", help="Draw a figure.")]
-Duration = Annotated[float | None, Parameter(metavar="S", help="Simulated seconds.")]
+Duration = Annotated[float | None, Parameter(metavar="S", converter=_seconds, help="Simulated seconds.")]
 Inputs = Annotated[str | None, Parameter(metavar="F.csv", help="Inputs over time.")]
 Joystick = Annotated[str | None, Parameter(metavar="F.toml", help="Axes, dead zones and gains.")]
 
@@ -50,7 +59,7 @@ class ControlOptions:
     """Wire a controller's port to a variable, or hold it at a number."""
     path: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
     """For the rider to follow: circle, slalom, lane_change, a CSV of x and y, or a GPX track."""
-    step: Annotated[float | None, Parameter(metavar="S")] = None
+    step: Annotated[float | None, Parameter(metavar="S", converter=_seconds)] = None
     """The communication step (0.01)."""
 
     def options(self, bike: BikeOptions, usual_controller: str | None = None) -> Control:

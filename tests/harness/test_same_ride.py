@@ -99,12 +99,15 @@ def test_drawn_options_give_the_same_ride_everywhere(here, seed):
     direct = outcome(simulate, options | {"duration": DURATION})
     others = [outcome(door, options) for door in (swept, stepped)]
     files = outcome(build, options | {"portable": False})
+    packed = (
+        files if isinstance(files, str) else outcome(simulate, {"system": files["autopilot.ssp"], "duration": DURATION})
+    )
     if isinstance(direct, str):
-        assert [*others, files] == [direct] * 3
+        assert [*others, packed] == [direct] * 3
         return
     assert {name: others[0][name] for name in direct.summary} == direct.summary
     assert np.array_equal(others[1], columns(direct))
-    assert np.array_equal(columns(simulate(files["autopilot.ssp"], duration=DURATION)), columns(direct))
+    assert np.array_equal(columns(packed), columns(direct))
     driven = direct if options["controller"] == "rider" else None
     hosted = in_another_host(files["bicycle.fmu"], options["step"] or 0.01, driven)
     assert hosted == pytest.approx(columns(direct), abs=1e-9)

@@ -106,7 +106,9 @@ def test_a_bad_bike_file_is_named_with_its_cause(refused, here, text, message):
         ("simulate --set rider.cruise_speed=3", "there is no rider in this run"),
         ("simulate --path circle", "add --controller rider"),
         ("simulate --duration 1e9", "it must be from 0 to 604800 s"),
-        ("simulate --duration nan", "the duration is nan"),
+        ("simulate --duration nan", "--duration nan is not a finite number"),
+        ("simulate --duration 8days", "it must be from 0 to 604800 s"),
+        ("simulate --step 5mm", "cannot be converted to s"),
         ("simulate --step 0", "the step is 0 s"),
         ("simulate -o nowhere/out.csv", "the folder nowhere does not exist"),
         ("simulate --plot out.xyz", "ends in .png"),
@@ -196,3 +198,9 @@ def test_a_held_input_is_used_or_refused(refused, here):
     assert simulate(controller="rider", values={"roll_torque": 2}, duration=1)["roll_torque"][-1] == 2
     turn = trim(5, radius=12)
     assert simulate(controller="rider", values=turn.values, duration=0.1)["frame.roll"][0] < -0.2
+
+
+@pytest.mark.parametrize("option", ["--bike city", "--terrain hills", "--step 0.01", "-o a.csv"])
+def test_an_option_that_is_given_twice_is_refused(command, option):
+    code, _, errors = command(f"simulate {option} {option}")
+    assert code == 2 and "multiple times" in errors
