@@ -192,7 +192,9 @@ def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("geometry.wheelbase = 1.4", "leaves fork.com_x and handlebar.com_x behind"),
+        ("geometry.wheelbase = 1.4", "leaves fork.com_x 0.20 m from the fork"),
+        ("geometry.steer_axis_tilt = 0.1", "leaves handlebar.com_x"),
+        (HORST + "[fork]\ncom_x = 0.6", "fork.com_x and com_z lie 0.5"),
         ("chart.head_angle = 64.5", "outside its limits, 0.8 to 1.6 rad"),
         ('base = "road"\nchart.wheelbase = "1020 mm"', "the other entries give 992 mm"),
         ("chart.mass = 9", "leaves too little for the frame"),
@@ -249,3 +251,12 @@ def test_the_bike_command(command, written):
     )
     assert sheet.sagged["fork_offset"] == pytest.approx(sheet.static["fork_offset"])
     assert sheet.static["trail"] == pytest.approx(0.115)
+
+
+def test_the_two_mass_skate_is_stable_from_the_published_speed(written):
+    """Kooijman, Meijaard, Papadopoulos, Ruina and Schwab 2011, at second hand: from 2.8 m/s, with no wheels."""
+    skate = dict.fromkeys(published("whipple_benchmark")["parameters"], 0) | {"w": 1, "lam": math.radians(5), "g": 9.81}
+    skate |= {"mB": 10, "xB": 1.2, "zB": -0.4, "mH": 1, "xH": 1.02, "zH": -0.2}
+    bike = written("".join(f"{key} = {value}\n" for key, value in skate.items()), "skate.txt")
+    ((low, high),) = stability(np.arange(1, 9), bike=bike).self_stable
+    assert (low, high) == pytest.approx((2.8, 8), abs=0.05)

@@ -131,6 +131,8 @@ def test_dyno_files_of_each_form(tmp_path):
     within(read("speed,force", run, noisy) - wanted, 60, "a noisy run of 5,000 rows, N")
     with pytest.raises(SingletrackError, match="has no rebound"):
         read("speed,force", SPEEDS[3:], FORCES[3:])
+    with pytest.raises(SingletrackError, match="falls by over half"):
+        read("speed,compression,rebound", [0.1, 1], [200, 900], [400, 1.15])
     with pytest.raises(SingletrackError, match="mm/s"):
         read("speed,force", np.multiply(SPEEDS, 1e3), FORCES)
 

@@ -22,6 +22,7 @@ from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
 
 SEATED = 1
+_OF_THE_RIDE = ("terrain.", "initial.", "offset.")
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Bike:
         layer = bike._completed(checked(flat, bike.settings, place), place, folder)
         if drawn:
             layer = bike.rear.agreed_with(layer, drawn, place)
+        elif all(name.startswith(_OF_THE_RIDE) for name in layer):
+            return self._placed_anew(layer)
 
         given, former, rear = self.given, self.former, bike.rear
         if former is None and (rear.from_bracket or any(map(reshapes, layer))):
@@ -70,10 +73,17 @@ class Bike:
             given = {name: value for name, value in given.items() if name in bike.settings and not is_of_linkage(name)}
         seated = layer["posture"] == SEATED if layer.get("posture") else self.seated
         bike = replace(bike, given=given, former=former, rear=rear, seated=seated, known=self.known.union(layer))
+        checks.note_partial_chart(layer, given, place)
         try:
             checks.check_layer(layer, self.unsprung, bike.unsprung, reshaped=former is not None)
         except SingletrackError as error:
             raise SingletrackError(f"{place}: {error}") from None
+        return bike
+
+    def _placed_anew(self, layer: Mapping[str, Value]) -> "Bike":
+        """Nothing follows from the ground and the start, so a reset to another one derives nothing again."""
+        bike = replace(self, given={**self.given, **layer})
+        vars(bike)["unsprung"] = self.unsprung | dict(layer)
         return bike
 
     def _completed(self, layer: dict[str, Value], place: str, folder: Path) -> dict[str, Value]:

@@ -4,6 +4,9 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from singletrack.harness.scenario.bikes.chart import skeleton_of
+from singletrack.harness.scenario.bikes.lumps import point_of
+from singletrack.harness.scenario.bikes.shaping import WHOLE_CHART
 from singletrack.harness.scenario.bikes.sizes import shock_size
 from singletrack.model.errors import SingletrackError
 
@@ -11,21 +14,24 @@ log = logging.getLogger("singletrack")
 
 LEFT_BEHIND = 0.15
 """A mass that stays while its part moves this far is no longer on that part."""
+FAR = 0.35
+"""From the fork's legs, not even a swept-back bar has its centre so far."""
 NOTICEABLE = 0.005
 
 
 def check_layer(layer: Mapping[str, Any], before: Mapping[str, Any], after: Mapping[str, Any], reshaped: bool) -> None:
-    moved = after["geometry.wheelbase"] - before["geometry.wheelbase"]
-    left = [
-        name
-        for body in ("fork", "handlebar")
-        if after[f"{body}.mass"] and (name := f"{body}.com_x") not in layer and after[name] == before[name]
-    ]
-    if left and abs(moved) > LEFT_BEHIND:
-        raise SingletrackError(
-            f"the front wheel moves by {moved:.2f} m and leaves {' and '.join(left)} behind; "
-            "give them too, or lengthen the bike by chart.reach or chart.chainstay, which move its parts along"
-        )
+    for body in (body for body in ("fork", "handlebar") if after[f"{body}.mass"]):
+        name, gap = f"{body}.com_x", _off_the_fork(after, body)
+        stayed = name not in layer and after[name] == before[name]
+        if stayed and abs(gap) - abs(_off_the_fork(before, body)) > LEFT_BEHIND:
+            raise SingletrackError(
+                f"the front end moves and leaves {name} {abs(gap):.2f} m from the fork's legs; give the centres of "
+                "fork and handlebar too, or change chart.reach or chart.head_angle, which move them along"
+            )
+        if reshaped and name in layer and abs(gap) > FAR:
+            raise SingletrackError(
+                f"{name} and com_z lie {abs(gap):.2f} m from the fork's legs; is x from the rear contact?"
+            )
     risen = after["rear_wheel.radius"] - before["rear_wheel.radius"]
     pivots_stay = all(after.get(name) == before.get(name) for name in ("swingarm.pivot_z", "shock.frame_z"))
     if (
@@ -38,6 +44,19 @@ def check_layer(layer: Mapping[str, Any], before: Mapping[str, Any], after: Mapp
             "To fit another wheel to the same frame, set rear_wheel.size.",
             risen * 1e3,
         )
+
+
+def _off_the_fork(parameters: Mapping[str, Any], body: str) -> float:
+    """From the line through the front hub along the steer axis."""
+    skeleton = skeleton_of(parameters)
+    return ((point_of(parameters, f"{body}.com") - skeleton.front_hub) / skeleton.steer_axis).imag
+
+
+def note_partial_chart(layer: Mapping[str, Any], given: Mapping[str, Any], place: str) -> None:
+    """Most of a chart is meant as a whole one."""
+    missing = [name for name in WHOLE_CHART if name not in given]
+    if missing and sum(name in layer for name in WHOLE_CHART) > len(WHOLE_CHART) / 2:
+        log.warning("%s has no %s, so its chart only changes the base bike.", place, " or ".join(missing))
 
 
 def check_shock(size: str, eye_to_eye: float) -> None:

@@ -3,30 +3,52 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
-import pydantic
+from pydantic_core import SchemaValidator, ValidationError
+from pydantic_core import core_schema as schema
 
 from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.quantities import conversion, quantity
-from singletrack.harness.files.schemas import Schema, parsed
 from singletrack.model.errors import SingletrackError
 from singletrack.model.mechanics.linkage_graph import AXLE, Graph, Link, Slider
 from singletrack.model.symbolic.variables import Variable, parameter
 
 MOST_LINKS = 10
+MOST_POINTS = 60
 FURTHEST = 5.0
 
 
-class _Table(Schema):
-    origin: Literal["rear_contact", "bottom_bracket"] = "rear_contact"
-    unit: str = "m"
-    points: dict[str, tuple[float | str, float | str]] = pydantic.Field(max_length=60)
-    links: dict[str, list[str]] = pydantic.Field(max_length=MOST_LINKS)
+class _Table(NamedTuple):
+    points: dict[str, tuple[float | str, float | str]]
+    links: dict[str, list[str]]
     shock: tuple[str, str]
+    sliders: dict[str, tuple[str, str]]
+    origin: str = "rear_contact"
+    unit: str = "m"
     brake: str | None = None
-    sliders: dict[str, tuple[str, str]] = pydantic.Field(default_factory=dict)
     idler: str | None = None
+
+
+def _validator() -> SchemaValidator:
+    """From pydantic's core alone: importing its models would take as long as a preset's ride."""
+    name, field = schema.str_schema(), schema.typed_dict_field
+    coordinate = schema.union_schema([schema.float_schema(allow_inf_nan=False, strict=True), name])
+    pair = schema.tuple_schema([name, name])
+    fields = {
+        "points": field(schema.dict_schema(name, schema.tuple_schema([coordinate] * 2), max_length=MOST_POINTS)),
+        "links": field(
+            schema.dict_schema(name, schema.list_schema(name, max_length=MOST_POINTS), max_length=MOST_LINKS)
+        ),
+        "shock": field(pair),
+        "sliders": field(schema.dict_schema(name, pair, max_length=MOST_LINKS)),
+        "origin": field(schema.literal_schema(["rear_contact", "bottom_bracket"]), required=False),
+        **{key: field(name, required=False) for key in ("unit", "brake", "idler")},
+    }
+    return SchemaValidator(schema.typed_dict_schema(fields))
+
+
+_VALIDATOR = _validator()
 
 
 @dataclass(frozen=True)
@@ -57,9 +79,15 @@ def redrawn(earlier: Drawing | None, changes: Mapping[str, Any], place: str) -> 
             pair = list(entries.get(single[1], (None, None)))
             pair["xz".index(single[2].lower())] = value
             entries[single[1]] = pair
+        elif name.startswith("points.") and isinstance(value, str):  # as typed after --set
+            entries[name] = value.strip("[]() ").split(",")
         else:
             entries[name] = value
-    table = parsed(_Table, _nested(entries), f"{place}: linkage")
+    try:
+        table = _Table(**_VALIDATOR.validate_python({"sliders": {}} | _nested(entries)))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise SingletrackError(f"{place}: linkage.{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}") from None
     points = {name: _point(pair, table.unit, f"{place}: linkage.points.{name}") for name, pair in table.points.items()}
     try:
         return Drawing(entries, table.origin == "bottom_bracket", points, _graph(table))

@@ -28,7 +28,12 @@ def dyno_parameters(path: Path, unit: str) -> dict[str, float]:
     for way, (speeds, forces) in _curves(path).items():
         if not speeds.size:
             raise SingletrackError(f"{path} has no {way}: give signed speeds, or the columns compression and rebound")
-        for number, (speed, force) in enumerate(zip(*_points(speeds, forces), strict=True), 1):
+        speeds, forces = _points(speeds, forces)
+        if (np.maximum.accumulate(forces) - forces).max() > forces.max() / 2:
+            raise SingletrackError(
+                f"{path}: the {way} force falls by over half as the speed rises, as no damper's does"
+            )
+        for number, (speed, force) in enumerate(zip(speeds, forces, strict=True), 1):
             values[f"{unit}_dyno.{way}_{number:02}.speed"] = float(speed)
             values[f"{unit}_dyno.{way}_{number:02}.force"] = float(force)
     return values

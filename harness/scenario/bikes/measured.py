@@ -116,7 +116,7 @@ def _yaml_entries(path: Path) -> tuple[list[tuple[str, str, str]], dict[str, str
     import yaml
 
     try:
-        root = yaml.compose(read_text(path), yaml.SafeLoader)
+        root = yaml.compose(read_text(path).replace("\xa0", " ").expandtabs(), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise SingletrackError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     pairs = list(root.value) if isinstance(root, yaml.MappingNode) else []

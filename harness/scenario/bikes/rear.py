@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from singletrack.harness.files.names import flattened
 from singletrack.harness.scenario.bikes.checks import check_shock
+from singletrack.harness.scenario.bikes.drawing import Drawing, redrawn
 from singletrack.harness.scenario.bikes.four_bar import Loop, loop_of
 from singletrack.harness.scenario.bikes.lumps import coordinates
 from singletrack.harness.scenario.bikes.shaping import REAR_POINTS, Shape
@@ -14,9 +15,6 @@ from singletrack.model.analysis.suspension_geometry import Geometry
 from singletrack.model.errors import SingletrackError
 from singletrack.model.mechanics.linkage_graph import AXLE, Graph
 from singletrack.model.symbolic.variables import Value, Variable
-
-if TYPE_CHECKING:
-    from singletrack.harness.scenario.bikes.drawing import Drawing
 
 _DRAWN = re.compile(r"linkage\.(points|links|sliders|shock|brake|idler|origin|unit)(\..+)?", re.IGNORECASE)
 AXLE_SLACK = 0.003
@@ -40,7 +38,7 @@ def is_of_linkage(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Rear:
-    drawing: "Drawing | None" = None
+    drawing: Drawing | None = None
     inherited: bool = False
     """It was drawn for the former bike, and is fitted to the reshaped one."""
 
@@ -71,8 +69,6 @@ class Rear:
         return loop.link_names(self.drawing.graph) if self.drawing and (loop := self.loop) else {}
 
     def redrawn(self, values: Mapping[str, Any], place: str) -> "Rear":
-        from singletrack.harness.scenario.bikes.drawing import redrawn
-
         entries = {}
         for name, value in values.items():
             _, key, *rest = name.split(".", 2)
@@ -102,6 +98,7 @@ class Rear:
         if self.drawing is None:
             return {}
         points = self._placed(self.drawing, shape, values) if shape else self._as_drawn(self.drawing, values)
+        _check_above_ground({name: points[name] for name in self.drawing.graph.points()})
         if "shock.size" in values:
             check_shock(
                 values["shock.size"], abs(points[self.drawing.graph.shock[0]] - points[self.drawing.graph.shock[1]])
@@ -114,16 +111,16 @@ class Rear:
         return loop.parameters(self.drawing.graph, points)
 
     @staticmethod
-    def _as_drawn(drawing: "Drawing", values: Mapping[str, Any]) -> dict[str, complex]:
+    def _as_drawn(drawing: Drawing, values: Mapping[str, Any]) -> dict[str, complex]:
         hub = 1j * values["rear_wheel.radius"]
         if abs((axle := drawing.points.get(AXLE, hub)) - hub) > 1e-6:
             raise SingletrackError(
                 f"the linkage has its axle at ({axle.real:g}, {axle.imag:g}), but from the rear contact it is at "
                 f"(0, rear_wheel.radius = {hub.imag:g}); check linkage.origin, or fit another wheel by rear_wheel.size"
             )
-        return _above_ground({**drawing.points, AXLE: hub})
+        return {**drawing.points, AXLE: hub}
 
-    def _placed(self, drawing: "Drawing", shape: Shape, values: Mapping[str, Any]) -> dict[str, complex]:
+    def _placed(self, drawing: Drawing, shape: Shape, values: Mapping[str, Any]) -> dict[str, complex]:
         skeleton = shape.former_skeleton if self.inherited else shape.skeleton
         origin = skeleton.bracket
         if not drawing.from_bracket:  # from where the rear contact is while the bike stands as on its chart
@@ -132,7 +129,7 @@ class Rear:
         points = {name: origin + skeleton.turn * point for name, point in drawing.points.items()}
         if self.inherited:
             points = {name: shape.with_the_rear(point) for name, point in points.items()}
-        return _above_ground(points | {AXLE: shape.skeleton.rear_hub})
+        return points | {AXLE: shape.skeleton.rear_hub}
 
 
 def with_drawing(table: Mapping[str, Any], linkage: Geometry) -> dict[str, Any]:
@@ -149,11 +146,10 @@ def with_drawing(table: Mapping[str, Any], linkage: Geometry) -> dict[str, Any]:
     return {name: value for name, value in table.items() if not is_of_linkage(name)} | flattened({"linkage": drawing})
 
 
-def _above_ground(points: dict[str, complex]) -> dict[str, complex]:
+def _check_above_ground(points: Mapping[str, complex]) -> None:
     lowest = min(points, key=lambda name: points[name].imag)
     if points[lowest].imag < LOWEST_POINT:
         raise SingletrackError(
             f"the linkage's point {lowest} is at the ground; for points from the bottom bracket, "
             'set linkage.origin = "bottom_bracket"'
         )
-    return points
