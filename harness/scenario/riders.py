@@ -18,6 +18,7 @@ from singletrack.harness.scenario.paths import read_path
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.model.analysis.linear import StateSpace, level_riding, steering_model
 from singletrack.model.bicycle.configuration import Configuration
+from singletrack.model.errors import SingletrackError
 from singletrack.model.rider.planning.machine import Machine, measured
 from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND
 from singletrack.model.rider.variables import BALANCED_SPEEDS, VARIABLES
@@ -27,6 +28,8 @@ log = logging.getLogger("singletrack")
 
 HUMAN_LAG = 0.047
 """In seconds: that of a second-order response at 30 rad/s with a damping ratio of 0.707."""
+LONGEST_STEP = 0.25
+"""In seconds. A bicycle falls over in about one."""
 MOST_TROUBLES = 5
 """How many of a path's troubles are named."""
 _VARIABLES = {variable.name: variable for variable in VARIABLES}
@@ -59,6 +62,10 @@ def rider_values(scenario: Scenario, keep: bool = True) -> dict[str, Value]:
     """`keep` caches the work on disk and tells of any trouble; a sweep's many variants do neither."""
     parameters = scenario.parameters
     given = checked(scenario.rider.values if scenario.rider else {}, _VARIABLES, "--set rider")
+    if scenario.step > LONGEST_STEP:
+        raise SingletrackError(
+            f"the rider cannot balance with a step of {scenario.step:g} s; it needs {LONGEST_STEP:g} s or less"
+        )
     delay = float(given.get("delay", 0.0))
     lag = float(given.get("lag", HUMAN_LAG if delay else 0.0))
     damping = float(given["arm_damping"]) if "arm_damping" in given else None
@@ -76,7 +83,9 @@ def rider_values(scenario: Scenario, keep: bool = True) -> dict[str, Value]:
     own = {**designed, "lag": lag, "bicycle.friction": parameters["terrain.friction"], **_gears(parameters), **given}
 
     path = Path(str(given["path.file"])) if given.get("path.file") else scenario.path
-    if path and path.is_file() and read_table(path)[0][0] == PATH_KIND:
+    if path and not path.is_file():
+        raise SingletrackError(f"--set rider.path.file: there is no file {path}")
+    if path and read_table(path)[0][0] == PATH_KIND:
         route = _route(path, parameters, given)
         if keep:
             folder = cached("plan", (steering, route), functools.partial(_plan, steering, route), _CODE)
@@ -85,7 +94,7 @@ def rider_values(scenario: Scenario, keep: bool = True) -> dict[str, Value]:
             folder = Path(_passing_plan(steering, route).name)
         own["path.file"] = str(folder / "plan.table")
     elif path:
-        own["path.file"] = str(path)
+        own["path.file"] = str(path.absolute())
     return own
 
 
@@ -96,6 +105,7 @@ def _gears(parameters: Mapping[str, Value]) -> dict[str, Value]:
     sprockets = ("chainring", "largest_sprocket", "smallest_sprocket")
     chainring, largest, smallest = (float(parameters[f"drivetrain.{name}_radius"]) for name in sprockets)
     return {
+        "bicycle.ripple": parameters["drivetrain.ripple"],
         "bicycle.gears": parameters["drivetrain.gears"],
         "bicycle.lowest_gear": chainring / largest,
         "bicycle.highest_gear": chainring / smallest,
@@ -127,6 +137,8 @@ def _designed(steering: _Steering) -> tuple[dict[str, float], list[float], Machi
         "bicycle.reach_back": machine.reach_back,
         "bicycle.reach_forward": machine.reach_forward,
         "bicycle.reach_up": machine.reach_up,
+        "bicycle.centre_x": machine.centre_x,
+        "bicycle.centre_z": machine.centre_z,
         "bicycle.wheel_radius": machine.rear.radius,
         "bicycle.steer_inertia": steer_inertia,
         "bicycle.steer_per_curvature": machine.wheelbase / math.cos(machine.tilt),

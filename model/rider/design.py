@@ -7,6 +7,7 @@ until it holds. All speeds are solved at once: matrices have a leading axis for 
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from singletrack.model.analysis.linear import Array, StateSpace
+from singletrack.model.errors import SingletrackError
 from singletrack.model.rider.reaction import queue_of
 from singletrack.model.rider.variables import OWN_STATES, SPEEDS, Errors, gain_name
 
@@ -69,13 +71,24 @@ def design(
     model_at: Callable[[float, bool], StateSpace], step: float, delay: float, lag: float, damping: float | None
 ) -> Design:
     """`model_at(speed, no_slip)` is the bicycle's lateral state space. The arms' `damping` is chosen if not given."""
-    true = [model_at(speed, False) for speed in TRUE_SPEEDS]
-    no_slip = [_stiffened(model_at(speed, True)) for speed in NO_SLIP_SPEEDS]
+    share, true, no_slip = _on_both_wheels(model_at)
     inertia = float(1 / no_slip[0].B[READINGS.index("steer_rate"), 0])
     if damping is None:
         damping = inertia * min(ARM_DAMPING, MOST_DAMPING_PER_STEP / step) if any(map(_wobbles, true)) else 0.0
     true, no_slip = ([_damped(model, damping) for model in models] for models in (true, no_slip))
-    return Design(*_gains(true, no_slip, step, delay, lag), damping, inertia)
+    gains, unstable = _gains(true, no_slip, step, delay, lag)
+    beyond = [speed for speed in SPEEDS if share < 1 and speed > true[-1].speed]
+    return Design(gains, sorted({*unstable, *beyond}), damping, inertia)
+
+
+def _on_both_wheels(model_at: Callable[[float, bool], StateSpace]) -> tuple[float, list[StateSpace], list[StateSpace]]:
+    """The true and the no-slip models, at the highest share of their speeds at which no wheel lifts, as by a wing."""
+    for share in (1.0, 0.5, 0.25, 0.125):
+        with suppress(SingletrackError):
+            true = [model_at(share * speed, False) for speed in TRUE_SPEEDS]
+            if len({model.states for model in true}) == 1:
+                return share, true, [_stiffened(model_at(share * speed, True)) for speed in NO_SLIP_SPEEDS]
+    raise SingletrackError("the rider cannot be designed: this bicycle does not ride straight on both wheels")
 
 
 def _wobbles(model: StateSpace) -> bool:

@@ -1,6 +1,6 @@
 """How the rider holds a speed with the pedals and the brakes."""
 
-from sympy import Abs, floor, log
+from sympy import Abs, cos, floor, log
 
 from singletrack.model.rider.perception import GRAVITY
 from singletrack.model.rider.posture import is_levelling, levelling_drive
@@ -16,6 +16,8 @@ CATCHING_UP = 1 / 3
 """The share of `limit.acceleration` for catching up with a plan, which did not lean for a sprint."""
 GEAR_HYSTERESIS = 0.8
 """How far, in gears, the best one may be from the present one."""
+LIFT_USED = 0.8
+"""The share that is used of the drive that would lift the front wheel."""
 GRIP_USED = 0.7
 """The share of a tyre's grip that pedals or brakes may take. The rest is left for balance."""
 
@@ -34,15 +36,23 @@ def hold_speed(x: Memory, guidance: Guidance, step: Expression) -> Expression:
     torque = let("torque", choose(is_levelling(x), levelling_drive(x), drive) * bicycle.mass * bicycle.wheel_radius)
     by_power = limit.power * bicycle.wheel_radius / larger(senses.speed, 0.1)
     strength = let("strength", smaller(limit.pedal_torque, by_power))
-    rear_load, front_load = let("load", larger(senses.rear_load, 0)), let("load", larger(senses.front_load, 0))
-    grip = let("grip", GRIP_USED * guidance.friction * bicycle.wheel_radius)
-    x.pedal_torque = clamp(torque, 0, smaller(strength, grip * rear_load))
-    # Braking in proportion to the loads asks the same share of its grip of each tyre.
-    per_load = let("per_load", clamp(-torque / larger(rear_load + front_load, bicycle.mass * GRAVITY), 0, grip))
-    x.front_brake_torque, x.rear_brake_torque = per_load * front_load, per_load * rear_load
+    _apply(x, smaller(torque, strength), guidance.friction)
     with when(((torque < strength) | (error < 0)) & ~is_levelling(x)):
         x.effort = clamp(x.effort + EFFORT_GAIN / SPEED_GAIN * change * step, -most, most)
     return smaller(drive, strength / (bicycle.mass * bicycle.wheel_radius))
+
+
+def _apply(x: Memory, torque: Expression, friction: Expression) -> None:
+    """As far as the tyres grip and the front wheel stays down. For that the rider eases the peaks of each stroke."""
+    rear_load, front_load = let("load", larger(senses.rear_load, 0)), let("load", larger(senses.front_load, 0))
+    grip, weight = let("grip", GRIP_USED * friction * bicycle.wheel_radius), bicycle.mass * GRAVITY
+    lifting = weight * bicycle.wheel_radius * (bicycle.centre_x + bicycle.moving_share * x.shift) / bicycle.centre_z
+    peak = smaller(grip * rear_load, choose(is_levelling(x), grip * rear_load, LIFT_USED * lifting))
+    pulse = choose(x.gear > 0, larger(1 + bicycle.ripple * cos(2 * senses.crank_angle), 0.1), 1)
+    x.pedal_torque = larger(smaller(torque, peak / pulse), 0)
+    # Braking in proportion to the loads asks the same share of its grip of each tyre.
+    per_load = let("per_load", clamp(-torque / larger(rear_load + front_load, weight), 0, grip))
+    x.front_brake_torque, x.rear_brake_torque = per_load * front_load, per_load * rear_load
 
 
 def choose_gear(x: Memory) -> None:

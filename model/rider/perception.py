@@ -3,7 +3,7 @@
 from sympy import Matrix, cos, sin, sqrt
 
 from singletrack.model.rider.variables import Memory, bicycle, senses
-from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
+from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, larger, let
 
 GRAVITY = 9.81
@@ -14,6 +14,11 @@ FEELING_TIME = 0.15
 def approached(value: Expression, goal: Scalar, time: Scalar, step: Expression) -> Expression:
     """After one step of a first-order lag."""
     return value + (goal - value) * step / (time + step)
+
+
+def has_passed(timer: Expression, time: float) -> Condition:
+    """With a margin, since a timer is a sum of steps, and masters round them differently."""
+    return timer > time + 1e-6
 
 
 def felt(x: Memory, value: Expression, sensed: Scalar, step: Expression) -> Expression:

@@ -3,7 +3,7 @@
 The constants for those were found by a search over drops and jumps of the standing presets.
 """
 
-from singletrack.model.rider.perception import GRAVITY, approached
+from singletrack.model.rider.perception import GRAVITY, approached, has_passed
 from singletrack.model.rider.route import Guidance
 from singletrack.model.rider.variables import Memory, bicycle, by_stick, habits, senses
 from singletrack.model.rider.weight_shift import REACH_USED, SHIFT_PER_G
@@ -33,8 +33,8 @@ LOOPING, DAB = 0.25, 0.3
 
 def watch_for_flight(x: Memory, step: Expression) -> None:
     """`x.dropping` counts the seconds from seeing a drop to the front wheel's landing."""
-    landed = (x.dropping > EDGE_TIME) & (senses.front_load > 0)
-    x.dropping = choose(landed | (x.dropping <= 0) | (x.dropping > LONGEST_DROP), 0, x.dropping + step)
+    landed = has_passed(x.dropping, EDGE_TIME) & (senses.front_load > 0)
+    x.dropping = choose(landed | (x.dropping <= 0) | has_passed(x.dropping, LONGEST_DROP), 0, x.dropping + step)
     x.front_flight = choose(senses.front_load > 0, 0, x.front_flight + step)
     with when(~is_levelling(x)):
         x.launch = -x.climb
@@ -43,7 +43,7 @@ def watch_for_flight(x: Memory, step: Expression) -> None:
 
 
 def is_levelling(x: Memory) -> Condition:
-    return (x.dropping > 0) | (x.front_flight > HOP)
+    return (x.dropping > 0) | has_passed(x.front_flight, HOP)
 
 
 def levelling_drive(x: Memory) -> Expression:
@@ -58,9 +58,10 @@ def move_body(x: Memory, guidance: Guidance, drive: Expression, step: Expression
     back, forward, up = (REACH_USED * way for way in (bicycle.reach_back, bicycle.reach_forward, bicycle.reach_up))
     shift, crouch = mutable("shift", guidance.shift + x.brace), mutable("crouch")
     with when(x.dropping > 0):
-        assign(shift, choose(x.dropping > RISING_TIME, -back * clamp(1 + THROW_PER_PITCH * x.launch, 0, 1), 0))
+        throw = back * clamp(1 + THROW_PER_PITCH * x.launch, 0, 1)
+        assign(shift, choose(has_passed(x.dropping, RISING_TIME), -throw, 0))
         assign(crouch, -up)
-    with when(x.front_flight > HOP):
+    with when(has_passed(x.front_flight, HOP)):
         dive, flying = _dive(x), senses.rear_load <= 0
         assign(shift, shift + choose(flying, FLYING + FLYING_PER_DIVE * dive, HOLDING_UP + HOLDING_UP_PER_DIVE * dive))
         assign(crouch, choose(flying, -up, crouch))  # straight legs have the most room to take the landing

@@ -5,7 +5,7 @@ import math
 from sympy import Eq, Matrix, asin, atan2, cos, log, sin, sqrt, tan
 
 from singletrack.model.rider import arms
-from singletrack.model.rider.perception import GRAVITY, approached, frame_axes, ground_normal, rolling_rate
+from singletrack.model.rider.perception import GRAVITY, approached, frame_axes, ground_normal, has_passed, rolling_rate
 from singletrack.model.rider.route import HAS_PLAN, HAS_TABLE, Guidance
 from singletrack.model.rider.variables import (
     FEEDBACK,
@@ -46,6 +46,8 @@ MOST_OFFSET, MOST_HEADING, MOST_LAG = 0.8, 0.4, 0.12
 """Larger errors count as these, so that the rider returns to the line at a safe lean."""
 RETURN_TIME = 1.5
 """Seconds in which the rider aims to be back on a bare path."""
+BOUNCE = 0.03
+"""Seconds for which the rider steers on as if the front wheel were still down."""
 CENTRING, CENTRING_DAMPING = 10.0, 0.7
 """How the rider holds the bar in the air: in rad/s, and as a damping ratio."""
 
@@ -82,8 +84,9 @@ def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
 
     most = limit.steer_torque
     torque = mutable("torque", at_once + arms.respond(x, clamp(command, -most - at_once, most - at_once), step))
-    with when(Eq(senses.front_load, 0)):
-        turning = CENTRING * (CENTRING * senses.steer_angle + 2 * CENTRING_DAMPING * senses.steer_rate)
+    with when(has_passed(x.front_flight, BOUNCE)):
+        astray = senses.steer_angle - bicycle.steer_per_curvature * x.curvature
+        turning = CENTRING * (CENTRING * astray + 2 * CENTRING_DAMPING * senses.steer_rate)
         assign(torque, -bicycle.steer_inertia * turning)
     x.steer_torque = clamp(torque + arms.tremor(x, step), -most, most)
 

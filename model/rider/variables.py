@@ -60,6 +60,7 @@ class Senses(Record):
     camber = Input("rad", _ANY, "Tilt to the right, from the ground's normal", name="rear_wheel.camber")
     front_load = Input("N", _ANY, "Of the ground on the wheel", name="front_wheel.normal_force")
     shift = Input("m", _ANY, "The body ahead of its place in the design pose")
+    crank_angle = Input("rad", _ANY, "Forward from level")
     drop_ahead = Input("m", _ANY, "How far the ground falls just ahead", name="ground.drop_ahead")
 
 
@@ -98,6 +99,9 @@ class Bicycle(Record):
     reach_back = Parameter(0.0, "m", (0.0, 2.0), "How far back the body can go")
     reach_forward = Parameter(0.0, "m", (0.0, 2.0), "How far forward the body can go")
     reach_up = Parameter(0.0, "m", (0.0, 2.0), "How far up the body can go")
+    centre_x = Parameter(0.45, "m", (-5.0, 5.0), "The centre of mass, ahead of the rear contact")
+    centre_z = Parameter(1.0, "m", (0.01, 5.0), "Its height")
+    ripple = Parameter(0.0, "1", (0.0, 1.0), "In a gear, how far the pedals' torque swings about its mean")
     gears = Whole(12, (2, 30), "Sprockets on the cassette")
     lowest_gear = Parameter(0.63, "1", (0.01, 100.0), "Turns of the wheel for one of the cranks")
     highest_gear = Parameter(3.2, "1", (0.01, 100.0), "Turns of the wheel for one of the cranks")

@@ -52,15 +52,15 @@ def line_along(points: Points, distances: Array) -> Line:
     return _evenly(line._replace(points=smoothed(line.points)))
 
 
-def _rate_limited(values: Array, rate: float) -> Array:
-    """Midway between the closest sequences above and below that change by at most `rate` a row."""
+def envelope_below(values: Array, rate: float) -> Array:
+    """The highest sequence below the values that changes by at most `rate` a row."""
     ramp = rate * np.arange(len(values))
+    forward, backward = np.minimum.accumulate(values - ramp), np.minimum.accumulate((values + ramp)[::-1])[::-1]
+    return np.asarray(np.minimum(np.minimum(forward + ramp, backward - ramp), values))
 
-    def below(values: Array) -> Array:
-        forward, backward = np.minimum.accumulate(values - ramp), np.minimum.accumulate((values + ramp)[::-1])[::-1]
-        return np.asarray(np.minimum(forward + ramp, backward - ramp))
 
-    return (below(values) - below(-values)) / 2
+def _rate_limited(values: Array, rate: float) -> Array:
+    return (envelope_below(values, rate) - envelope_below(-values, rate)) / 2
 
 
 def _evenly(line: Line) -> Line:

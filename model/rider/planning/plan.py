@@ -46,10 +46,14 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
     ).tolist()
     kept = slice(math.floor(start / SPACING), math.ceil(end / SPACING) + 1)
 
+    heading = np.unwrap(np.angle(np.gradient(line.points)))
+    curvature = np.gradient(heading, SPACING)
     asked = np.interp(line.source, distances, np.where(given > 0, given, cruise_speed))
+    asked = np.maximum(asked, speeds.berm_speed(ribbon, machine.gravity, effort.pace))
     if path.stops:
         asked = np.maximum(asked, CRAWL)
-    limit = np.maximum(speeds.cornering_speed(ribbon, machine.gravity, effort.pace), CRAWL)
+    cornering = speeds.cornering_speed(ribbon, machine.gravity, effort.pace)
+    limit = np.maximum(np.minimum(cornering, speeds.swerving_speed(curvature, effort.pace)), CRAWL)
     limit[: kept.start] = FASTEST
     limit = speeds.braked(ribbon, machine, effort, limit, np.minimum(limit, asked))
     speed = speeds.braked(ribbon, machine, effort, np.minimum(limit, asked), np.minimum(limit, asked))
@@ -58,13 +62,12 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
         speed, limit = np.minimum(speed, halting), np.minimum(limit, halting)
     speed[kept.start :] = speeds.pedalled(ribbon.rows(np.s_[kept.start :]), machine, effort, speed[kept.start :])
 
-    heading = np.unwrap(np.angle(np.gradient(line.points)))
     shift = speeds.shift_for(ribbon, machine, speed)
     columns = {
         "x": line.points.real,
         "y": line.points.imag,
         "heading": heading,
-        "curvature": np.gradient(heading, SPACING),
+        "curvature": curvature,
         "speed": speed,
         "speed_limit": limit,
         "shift": np.interp(along + LIMB_LAG * speed, along, shift),

@@ -12,6 +12,8 @@ HALF_WIDTH = 0.3
 """How far to each side the bank is measured, in metres."""
 STEP_SLOPE = 0.35
 """Ground that is steeper by this than the ground around it is a step, a stone or a drop, and no slope."""
+DROP, FLIGHT = 0.2, (3.0, 4.0)
+"""A step down of more than the first is a drop. Taking it lasts from so far before its edge to so far after."""
 UP = np.array([[0.0], [0.0], [1.0]])
 
 
@@ -31,6 +33,8 @@ class Ribbon(NamedTuple):
     length: Array
     """Of each row, along the ground."""
     friction: Array
+    airborne: Array
+    """1 around a drop, where the brakes can do nothing, and else 0."""
 
     def rows(self, part: slice) -> "Ribbon":
         return Ribbon(*(values[..., part] for values in self))
@@ -54,7 +58,11 @@ def ribbon_along(points: Points, ground: Ground) -> Ribbon:
     right, middle, left = (
         ground.height(p.real, p.imag) for p in (points + n * HALF_WIDTH * across for n in (-1, 0, 1))
     )
-    slope = _without_steps(np.diff((left + middle + right) / 3) / SPACING)
+    stepped = np.diff((left + middle + right) / 3) / SPACING
+    slope = _without_steps(stepped)
+    edges = blurred(slope - stepped, SPACING) * SPACING * np.sqrt(2 * np.pi) > DROP
+    before, after = (round(reach / SPACING) for reach in FLIGHT)
+    airborne = np.convolve(edges, np.ones(before + after))[before : before + len(points)].clip(0, 1)
     bank = smoothed(_without_steps((left - right) / (2 * HALF_WIDTH)))
     position = np.array([points.real, points.imag, smoothed(np.append(0, np.cumsum(slope)) * SPACING)])
     tangent = np.gradient(position, axis=1)
@@ -63,7 +71,7 @@ def ribbon_along(points: Points, ground: Ground) -> Ribbon:
     normal = unit(cross(forward, np.array([across.real, across.imag, bank])))
     bend = np.gradient(forward, axis=1) / length
     friction = ground.friction(points.real, points.imag)
-    return Ribbon(position, forward, cross(normal, forward), normal, bend, length, friction)
+    return Ribbon(position, forward, cross(normal, forward), normal, bend, length, friction, airborne)
 
 
 def _without_steps(slope: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from singletrack.model.analysis.linear import Array
-from singletrack.model.rider.planning.line import SPACING, blurred
+from singletrack.model.rider.planning.line import SPACING, blurred, envelope_below
 from singletrack.model.rider.planning.machine import Machine
 from singletrack.model.rider.planning.ribbon import Ribbon, dot
 from singletrack.model.rider.weight_shift import REACH_USED, SHIFT_PER_G
@@ -27,6 +27,10 @@ SPRINT_USED = 0.5
 """The share of the rider's strength that is spent on gaining speed. A climb may take all of it."""
 CREEP = 0.2
 """In m/s²: speed is regained at this rate even where the tyres have nothing to spare."""
+WIDEST_BERM, FASTEST_BERM, RUN_UP, BERM_PACE = 40.0, 10.0, 0.7, 0.8
+"""The rider speeds up for a bank only in a turn within this radius, to this speed at most, at this rate in m/s²."""
+JERK = 20.0
+"""The quickest change of sideways acceleration at a pace of 1, in m/s³."""
 SHIFTING = 2.0
 """Metres over which the rider shifts."""
 EASING = 0.75
@@ -54,6 +58,22 @@ def cornering_speed(ribbon: Ribbon, gravity: float, pace: float) -> Array:
     return np.asarray(np.sqrt(np.clip(np.maximum(loaded, light), 0, FASTEST**2)))
 
 
+def swerving_speed(curvature: Array, pace: float) -> Array:
+    """The highest at which there is time to lean in and out. Quicker, the body's fall and rise unload the wheels."""
+    change = np.abs(np.gradient(blurred(curvature, EASING), SPACING))
+    return np.asarray(np.cbrt(pace * JERK / np.maximum(change, 1e-9)))
+
+
+def berm_speed(ribbon: Ribbon, gravity: float, pace: float) -> Array:
+    """The least at which the tyres hold on a banked turn, within `pace` of their grip, with a run up to it."""
+    grip = BERM_PACE * pace * np.minimum(ribbon.friction, MOST_FRICTION)
+    sideways, downward = (blurred(dot(ribbon.bend, axis), 2 * EASING) for axis in (ribbon.left, ribbon.normal))
+    sliding = gravity * (-blurred(ribbon.left[2], 2 * EASING) * np.sign(sideways) - grip * ribbon.normal[2])
+    holding = np.maximum(np.abs(sideways) + grip * downward, 1 / WIDEST_BERM)
+    squared = np.clip(sliding / holding, 0, FASTEST_BERM**2) * (np.abs(sideways) > 1 / WIDEST_BERM)
+    return np.sqrt(-envelope_below(-squared, 2 * RUN_UP * SPACING))
+
+
 def spare_force(ribbon: Ribbon, machine: Machine, speed: Array, lever: float) -> Array:
     """What the tyres can give along the line, per mass. A wheel `lever` from the centre of mass must not lift."""
     sideways = np.abs(machine.gravity * ribbon.left[2] + speed**2 * dot(ribbon.bend, ribbon.left))
@@ -66,7 +86,8 @@ def spare_force(ribbon: Ribbon, machine: Machine, speed: Array, lever: float) ->
 def braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, likely: Array) -> Array:
     """`highest`, lowered so that the rider can slow down to it in time. The grip is taken at the `likely` speed."""
     force = spare_force(ribbon, machine, likely, REAR_LIFT_USED * (machine.wheelbase - machine.centre_x))
-    slowing = np.minimum(force + machine.gravity * ribbon.forward[2], BRAKING_USED * effort.acceleration)
+    slowing = force * (1 - ribbon.airborne) + machine.gravity * ribbon.forward[2]
+    slowing = np.minimum(slowing, BRAKING_USED * effort.acceleration)
     floor = np.minimum(highest, CRAWL) ** 2
     rows = zip((highest**2).tolist(), floor.tolist(), (2 * slowing * ribbon.length).tolist(), strict=True)
     squared = accumulate(
