@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyvista
@@ -14,7 +14,7 @@ from scipy.interpolate import make_interp_spline
 from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.meshes import HAZE, Layer, Surface, lit, quads
 from singletrack.model.analysis.linear import Array
-from singletrack.model.contact.surface import BORDER
+from singletrack.model.contact.surface import BORDER, GridHeader
 
 CELLS = 32
 HORIZON = 150.0
@@ -22,21 +22,33 @@ GRASS, EARTH, STONE, ICE = np.array([(128, 172, 84), (196, 160, 112), (188, 180,
 _GRAIN_SIZE = 8.0
 """The side of the pattern that gives a sense of speed, in metres."""
 _TREE_SPACING = 14.0
-_RELIEF_TEXELS, _REPEATING_TEXELS, _SCROLL = 768, 1728, 16
+_MOST_TEXELS, _MOST_NODES, _LONGEST_TEXTURE = 3_000_000, 4_500_000, 8192
+"""A grid within these limits is painted once and whole."""
+_SCROLLING_TEXELS, _SCROLL = 768, 16
+_BLOCKY_TEXEL, _COARSEST_NEAR_TEXEL = 0.05, 0.13
 _TRAIL_HALF_WIDTH = 1.3
 
 
-class _Relief:
+class _Placed(NamedTuple):
+    """A texture, and the corner and the size of the ground that it covers."""
+
+    texture: Any
+    corner: Any
+    size: Any
+
+
+class _Scrolling:
     """A texture of the ground around the rider. It wraps round, so as the rider moves only a new strip is painted."""
 
-    def __init__(self, size: float, texels: int, paint: Callable[[Array, Array, float], Array], smooth: bool) -> None:
-        self.size, self._texels, self._paint = size, texels, paint
-        self.texture = _texture(np.zeros((texels, texels, 3)), smooth)
-        self._pixels = self.texture.to_image().active_scalars.reshape(texels, texels, 3)
+    def __init__(self, texel: float, paint: Callable[[Array, Array], Array], smooth: bool) -> None:
+        self._texel, self._paint, shape = texel, paint, (_SCROLLING_TEXELS, _SCROLLING_TEXELS, 3)
+        texture = _texture(np.zeros(shape), repeats=True, smooth=smooth or texel > _BLOCKY_TEXEL)
+        self.placed, self._image = _Placed(texture, 0.0, texel * _SCROLLING_TEXELS), texture.to_image()
+        self._pixels = self._image.active_scalars.reshape(shape)
         self._corner: list[int] | None = None
 
     def centre_on(self, x: float, y: float) -> None:
-        texel, count = self.size / self._texels, self._texels
+        texel, count = self._texel, _SCROLLING_TEXELS
         before, self._corner = self._corner, [_SCROLL * round(at / texel / _SCROLL) - count // 2 for at in (x, y)]
         if before == self._corner:
             return
@@ -51,9 +63,9 @@ class _Relief:
             if columns.size and rows.size:
                 # With a rim of one texel, for the slopes.
                 east, north = ((np.arange(part[0] - 1, part[-1] + 2) + 0.5) * texel for part in (columns, rows))
-                colours = self._paint(east[None], north[:, None], texel)[1:-1, 1:-1]
+                colours = self._paint(east[None], north[:, None])[1:-1, 1:-1]
                 self._pixels[np.ix_(rows % count, columns % count)] = np.clip(colours, 0, 255)
-        self.texture.to_image().Modified()
+        self._image.Modified()
 
 
 class Landscape:
@@ -75,33 +87,37 @@ class Landscape:
         is_paved = grid and ((grid.repeats and not has_tread) or max(grid.cell_x, grid.cell_y) < 0.015)
         self._colour, self._worn = STONE if is_paved else GRASS, bool(path is not None and grid and not is_paved)
 
-        self._reliefs, self._scrolling = self._make_reliefs(detail, smooth)
-        grain = _texture(_grain(), smooth)
-        for layer, relief in zip(self._layers, self._reliefs, strict=True):
-            for name, texture in {"grain": grain, "relief": relief and relief.texture}.items():
-                if texture is not None:
-                    layer.actor.GetProperty().SetTexture(name, texture)
-                    layer.actor.GetMapper().MapDataArrayToMultiTextureAttribute(name, f"{name}_place", 0, -1)
+        reliefs, self._scrolling = self._make_reliefs(detail, smooth)
+        grain = _Placed(_texture(_grain(), repeats=True, smooth=smooth), 0.0, _GRAIN_SIZE)
+        self._textures = [{"grain": grain} | ({"relief": relief} if relief else {}) for relief in reliefs]
+        for layer, textures in zip(self._layers, self._textures, strict=True):
+            for name, placed in textures.items():
+                layer.actor.GetProperty().SetTexture(name, placed.texture)
+                layer.actor.GetMapper().MapDataArrayToMultiTextureAttribute(name, f"{name}_place", 0, -1)
 
-    def _make_reliefs(self, detail: float, smooth: bool) -> tuple[list[_Relief | None], list[_Relief]]:
-        """The one that shades each square, in finer detail than its nodes could; and those that follow the rider."""
+    def _make_reliefs(self, detail: float, smooth: bool) -> tuple[list[_Placed | None], list[_Scrolling]]:
+        """The texture that shades each square, in finer detail than its nodes could; and any that follow the rider."""
         if not (grid := self._ground.header):
             return [None] * len(self._cells), []
-        period = (grid.columns - 2 * BORDER) * grid.cell_x
-        if grid.repeats and not grid.layers and period == (grid.rows - 2 * BORDER) * grid.cell_y:
-            tile = _Relief(period, _REPEATING_TEXELS, partial(self._painted, self._ground.relief), smooth)
-            tile.centre_on(0, 0)
-            return [tile] * len(self._cells), []
-        reliefs, scrolling = list[_Relief | None](), list[_Relief]()
+        is_small = grid.columns * grid.rows <= _MOST_NODES and max(grid.columns, grid.rows) <= _LONGEST_TEXTURE
+        if is_small and not grid.layers:
+            return [self._whole_relief(grid, smooth)] * len(self._cells), []
+        reliefs, scrolling, texel = list[_Placed | None](), list[_Scrolling](), math.inf
         for from_outermost, cell in enumerate(reversed(self._cells)):
-            if not scrolling or (
-                from_outermost % 2 == 0 and scrolling[-1].size / _RELIEF_TEXELS > min(2 * detail, 0.13)
-            ):
-                size = (CELLS + 4) * cell
-                paint = partial(self._painted, self._ground.height)
-                scrolling.append(_Relief(size, _RELIEF_TEXELS, paint, smooth or size / _RELIEF_TEXELS > 0.05))
-            reliefs.insert(0, scrolling[-1])
+            if from_outermost % 2 == 0 and texel > min(2 * detail, _COARSEST_NEAR_TEXEL):
+                texel = (CELLS + 4) * cell / _SCROLLING_TEXELS
+                scrolling.append(_Scrolling(texel, partial(self._painted, self._ground.height), smooth))
+            reliefs.insert(0, scrolling[-1].placed)
         return reliefs, scrolling
+
+    def _whole_relief(self, grid: GridHeader, smooth: bool) -> _Placed:
+        margin, cell = BORDER if grid.repeats else 0, np.array([grid.cell_x, grid.cell_y])
+        nodes = np.array([grid.columns, grid.rows]) - 2 * margin
+        corner, size = (grid.origin_x, grid.origin_y) + margin * cell, nodes * cell
+        counts = np.minimum(nodes * min(4, math.sqrt(_MOST_TEXELS / nodes.prod())), _LONGEST_TEXTURE).round()
+        x, y = (corner[n] + (np.arange(counts[n]) + 0.5) * size[n] / counts[n] for n in range(2))
+        colours = self._painted(self._ground.relief, x[None], y[:, None])
+        return _Placed(_texture(colours, bool(grid.repeats), smooth or x[1] - x[0] > _BLOCKY_TEXEL), corner, size)
 
     def centre_on(self, x: float, y: float) -> None:
         for relief in self._scrolling:
@@ -124,10 +140,10 @@ class Landscape:
         return np.asarray(EARTH if self._worn and self._clearing.query((x, y))[0] < _TRAIL_HALF_WIDTH else self._colour)
 
     def _draw_square(self, level: int, corner: tuple[int, ...], inner: tuple[int, ...] | None) -> None:
-        layer, cell, relief = self._layers[level], self._cells[level], self._reliefs[level]
+        layer, cell, textures = self._layers[level], self._cells[level], self._textures[level]
         x, y = (corner[0] + np.arange(CELLS + 1))[None] * cell, (corner[1] + np.arange(CELLS + 1))[:, None] * cell
         z = self._ground.height(x, y)
-        shade = np.ones(z.shape) if self._scrolling else _hillshade(self._ground.without_grid(x, y), cell)
+        shade = np.ones(z.shape) if self._scrolling else _hillshade(self._ground.without_grid(x, y), x, y)
         for edge in (z[0], z[-1], z[:, 0], z[:, -1]):
             edge[1::2] = (edge[:-1:2] + edge[2::2]) / 2  # meet the coarser square without a crack
         wanted = np.ones((CELLS, CELLS), bool)
@@ -135,16 +151,17 @@ class Landscape:
             column, row = (fine // 2 - coarse for fine, coarse in zip(inner, corner, strict=True))
             wanted[row : row + CELLS // 2, column : column + CELLS // 2] = False
         points = np.stack(np.broadcast_arrays(x, y, z), -1).reshape(-1, 3)
-        colours = shade.reshape(-1, 1) * (np.full(3, 255) if relief else self._colour)
+        colours = shade.reshape(-1, 1) * (np.full(3, 255) if "relief" in textures else self._colour)
         layer.show(points, colours, quads(1, CELLS + 1, CELLS + 1)[wanted.ravel()])
-        for name, size in {"grain": _GRAIN_SIZE, "relief": relief and relief.size}.items():
-            if size:
-                places = points[:, :2] / size
-                layer.mesh.point_data.set_array((places - np.floor(places[0])).astype(np.float32), f"{name}_place")
+        for name, placed in textures.items():
+            places = (points[:, :2] - placed.corner) / placed.size
+            if placed.texture.GetWrap() == placed.texture.Repeat:
+                places -= np.floor(places[0])  # far from the origin, single precision would blur it
+            layer.mesh.point_data.set_array(places.astype(np.float32), f"{name}_place")
 
-    def _painted(self, heights: Callable[[Array, Array], Array], x: Array, y: Array, texel: float) -> Array:
+    def _painted(self, heights: Callable[[Array, Array], Array], x: Array, y: Array) -> Array:
         """The ground's colours: shaded, with its ice, and with a trail worn along the path."""
-        colours = np.broadcast_to(self._colour, (y.size, x.size, 3))
+        colours, texel = np.broadcast_to(self._colour, (y.size, x.size, 3)), x[0, 1] - x[0, 0]
         if self._worn:
             thin = max(1, int(0.25 / texel))
             coarse = np.stack(np.broadcast_arrays(x[:, np.r_[: x.size : thin, -1]], y[np.r_[: y.size : thin, -1]]), -1)
@@ -158,7 +175,7 @@ class Landscape:
             colours = (
                 colours + (ICE - colours) * np.clip(1.3 - 1.3 * self._ground.friction_share(x, y), 0, 1)[..., None]
             )
-        return np.asarray(colours * _hillshade(heights(x, y), texel)[..., None])
+        return np.asarray(colours * _hillshade(heights(x, y), x, y)[..., None])
 
     def _draw_trees(self, column: int, row: int) -> None:
         """Scenery only. Each plot's tree follows from the plot's number, so it is there again on the way back."""
@@ -206,9 +223,9 @@ class Landscape:
             self._line.show_surfaces([Surface(points, points, points)], (245, 245, 235))
 
 
-def _hillshade(heights: Array, cell: float) -> Array:
+def _hillshade(heights: Array, x: Array, y: Array) -> Array:
     """With the slopes exaggerated, so that gentle ones can be read."""
-    slope_y, slope_x = np.gradient(heights, cell)
+    slope_y, slope_x = np.gradient(heights, y[1, 0] - y[0, 0], x[0, 1] - x[0, 0])
     normals = (
         np.stack([-slope_x, -slope_y, np.ones_like(heights)], -1) / np.sqrt(1 + slope_x**2 + slope_y**2)[..., None]
     )
@@ -227,11 +244,11 @@ def _grain() -> Array:
     return np.asarray(np.repeat((235 * (1 + mottle))[..., None], 3, -1))
 
 
-def _texture(colours: NDArray[Any], smooth: bool) -> Any:
+def _texture(colours: NDArray[Any], repeats: bool, smooth: bool) -> Any:
     """Software OpenGL reads eight texels for a smooth pixel, and one for a plain one."""
     texture = pyvista.Texture(np.clip(colours[::-1], 0, 255).astype(np.uint8))
-    texture.interpolate, texture.mipmap = smooth, True
+    texture.interpolate, texture.mipmap = bool(smooth), True
     texture.SetMaximumAnisotropicFiltering(1)
-    texture.SetWrap(texture.Repeat)
+    texture.SetWrap(texture.Repeat if repeats else texture.ClampToEdge)
     texture.SetBlendingMode(texture.VTK_TEXTURE_BLENDING_MODE_MODULATE)
     return texture
