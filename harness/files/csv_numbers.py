@@ -25,20 +25,24 @@ def may_be_grouped(cell: str) -> bool:
 def decimal_mark(name: str, cells: Iterable[tuple[int, str]], delimiter: str) -> str:
     """From all of a file's cells, each with its line. A number such as 1,250 is read only if others in the file, or
     its semicolons, show what the comma means."""
-    proofs, doubts = dict[str, tuple[int, str]](), dict[str, tuple[int, str]]()
+    proofs, doubts, has_whole_numbers = dict[str, tuple[int, str]](), dict[str, tuple[int, str]](), False
     for line, cell in cells:
         mark = "," if cell.rfind(",") > cell.rfind(".") else "." if "." in cell else ""
         if mark and looks_like_number(cell):
             (doubts if _GROUPED[mark].fullmatch(cell.strip()) else proofs).setdefault(mark, (line, cell.strip()))
-    if "," not in proofs | doubts:
-        return "."
-    if len(proofs) == 1 and not (delimiter == ";" and "." in proofs):
+        has_whole_numbers |= not mark and bool(cell.strip().strip("0"))
+    seen = doubts | proofs
+    if "," not in seen:
+        # Semicolons are the habit of countries in which 520 and 1.150 are both whole numbers.
+        if proofs or not (doubts and has_whole_numbers and delimiter == ";"):
+            return "."
+    elif len(proofs) == 1 and not (delimiter == ";" and "." in proofs):
         return next(iter(proofs))
-    if not proofs and delimiter == ";" and "." not in doubts:
+    elif not proofs and delimiter == ";" and "." not in doubts:
         return ","
-    line, cell = (doubts | proofs)[","]
+    (line, cell), mark = (seen[","], "comma") if "," in seen else (seen["."], "point")
     raise SingletrackError(
-        f"{name}, line {line}: is the comma in {cell} a decimal mark? "
+        f"{name}, line {line}: is the {mark} in {cell} a decimal mark? "
         "Use one mark throughout, and no thousands separators"
     )
 

@@ -92,7 +92,7 @@ def test_the_decimal_mark_is_found_from_the_whole_of_a_long_file(tmp_path):
         1250,
         0.5,
     ]
-    assert read(tmp_path, f"time;steer_torque\n{rows}").columns["steer_torque"][0] == 1.25
+    assert read(tmp_path, f"time;steer_torque\n{rows}30000;0.5").columns["steer_torque"][0] == 1.25
 
 
 @pytest.mark.parametrize(
@@ -110,6 +110,7 @@ def test_the_decimal_mark_is_found_from_the_whole_of_a_long_file(tmp_path):
         ("time,steer\n0,1", "did you mean steer_torque"),
         ("time,steer_torque\n0,1\n# steer_torque,time\n1,2", "line 3: a second header, which differs"),
         ("time,steer_torque\ns,kg\n0,1", "line 2: steer_torque: the unit kg"),
+        ("time;steer_torque\n0;520\n1;1.150", "is the point in 1.150 a decimal mark"),
         ("time,Time\n0,1", "two columns named time"),
         ("time,steer_torque [lbf]\n0,1", "steer_torque: the unit lbf cannot be converted to N.m"),
         ("0,1\n1,2", "no header line with a column named time"),
