@@ -28,8 +28,8 @@ from singletrack.model.rider.variables import SENSED
 STEPS, REPEATS, EXTENT = 800, 9, (64.0, 8.0)
 ERROR_STEPS = 100
 """A replayed ride is open loop and unstable, so errors are compared over its first second."""
-BATCH, BATCH_STEPS, BATCH_REPEATS = 256, 100, 3
-STARTS = [(4.0 + 3 * n, 0.1 * (-1) ** n) for n in range(16)]
+BATCH, BATCH_STEPS, BATCH_REPEATS = 256, 300, 2
+STARTS = [(4.0 + 2.5 * n, 0.1 * (-1) ** n) for n in range(16)]
 """The x and the roll rate of each ride of a batch, in turn, so that no two lanes of a block ride alike."""
 DRIVEN = ("steer_torque", "pedal_torque")
 WEAVE = complex(-0.77534188219585, 4.46486771378823)
