@@ -8,7 +8,8 @@ import numpy as np
 import sympy
 from sympy import Abs, And, Matrix, Max, Or, Piecewise, Symbol, atan2, cos, exp, log, sin, sqrt, tanh
 
-from singletrack.fmu.codegen.printing import Printer
+from singletrack.fmu.batch.structures import padded
+from singletrack.fmu.codegen.spreading import SpreadingPrinter
 from singletrack.fmu.packaging import compiler
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.procedure import (
@@ -36,7 +37,10 @@ from singletrack.model.symbolic.statements import Assignment
 ARGUMENTS = sympy.symbols("x y z")
 PARAMETERS = sympy.symbols("p.a p.b p.c")
 INPUT, ARRAY, LENGTH = Symbol("u"), Symbol("array"), 6
-TABLE = np.random.default_rng(0).uniform(-1, 1, 32).astype(np.float32)
+TABLE = padded((32,), np.float32)
+TABLE[:] = np.random.default_rng(0).uniform(-1, 1, 32)
+TABLE_LENGTH = 2
+"""Its slot in model.h."""
 
 _FORMS = [
     lambda a, b: a * b / 2 - b,
@@ -132,6 +136,26 @@ def random_procedures(count, refusing=False):
     return program, procedures
 
 
+def scanning(program):
+    """As a wheel scans the ground: each sample is independent of the others, and at a peak there is more to do."""
+    x, y, z = ARGUMENTS
+
+    @subroutine
+    def height(place):
+        row = whole("row", clamp(15 + 14 * sin(place), 0, len(TABLE) - 2))
+        return (sample(row) * PARAMETERS[0] + sample(row + 1) * element(ARRAY, whole("place", row / 6)),)
+
+    with program.procedure("scanning", ARGUMENTS) as procedure:
+        before, middle, total = mutable("before"), mutable("middle"), mutable("total")
+        with repeat("sample", clamp(20 + 22 * x, 0, 50)) as number:
+            after = let("after", height(let("place", y + number * z))[0] + INPUT)
+            with when((middle > before) & (middle > after)), repeat("round", 2 + 2 * sin(number)):
+                assign(total, total / 2 + before * middle + number * after)
+            assign(Matrix([before, middle]), Matrix([middle, after]))
+        procedure.results = [total, before]
+    return procedure
+
+
 def random_case(seed):
     """Arguments and stored values."""
     uniform = np.random.default_rng(seed).uniform
@@ -158,12 +182,15 @@ def exported(procedures):
 class Compiled:
     """Is called as `interpret` is, but without the program."""
 
-    def __init__(self, folder, program, procedures, stored=(*PARAMETERS, INPUT, ARRAY)):
+    def __init__(self, folder, program, procedures, stored=(*PARAMETERS, INPUT, ARRAY), spread=False):
         self.slots = slots_of(program, stored)
         constants = [Assignment(name, term) for term, name in program.constants.items()]
         self._prepare = replace(procedures[0], name="prepare", arguments=[], body=constants, results=[])
         procedures = [self._prepare, *procedures]
-        text = Printer({name: str(slot) for name, slot in self.slots.items()}).file(procedures)
+        printer = SpreadingPrinter({name: str(slot) for name, slot in self.slots.items()})
+        text = printer.file([] if spread else procedures)
+        text += f"BEGIN_CASES\n{printer.cases(procedures)}END_CASES\n" if spread else ""
+        self.text = text = f"enum {{ VALUE_COUNT = {max(self.slots.values()) + LENGTH} }};\n{text}"
         self._library = library(folder, f'#include "model.h"\n{text}{exported(procedures)}')
         signature = ctypes.CFUNCTYPE(ctypes.c_char_p, *[ctypes.c_void_p] * 4)
         self._functions = dict(
@@ -172,6 +199,7 @@ class Compiled:
 
     def prepared(self, stored):
         values = np.zeros(max(self.slots.values(), default=0) + LENGTH)
+        values[TABLE_LENGTH] = len(TABLE)
         for name, value in stored.items():
             values[self.slots[name] + np.arange(np.size(value))] = value
         self._functions[self._prepare](values.ctypes.data, TABLE.ctypes.data, None, None)

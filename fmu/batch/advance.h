@@ -3,6 +3,7 @@
    procedures `model_motion`, `model_constraints` and `model_update`, and the sizes that are used below. */
 #include "step_control.h"
 
+typedef Lanes Real;
 typedef Mask Refusal;
 typedef Block *Table;
 #include "trial_step.h"

@@ -13,8 +13,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 #endif
 
-enum { MOST_LANES = 16, MESSAGE_BYTES = 512 };
-enum { MARGIN = 64 }; /* numbers that may be read before and after each table, and around the rows */
+enum { MOST_LANES = 8, MESSAGE_BYTES = 512 };
 
 /* Instances that are computed together. */
 typedef struct {

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("singletrack")
 
 FOLDER = Path(__file__).parent
+LANES = FOLDER.parent / "codegen" / "lanes.h"
 _CODE = ("fmu.batch.sources", "fmu.runtime")
 
 
@@ -89,12 +90,12 @@ def compiled(unit: NativeUnit, source: str, instructions: str, target: compiler.
 
 def lane_flags(instructions: str) -> list[str]:
     width, flags = INSTRUCTIONS[instructions]
-    return [f"-DWIDTH={width}", *flags, f"-I{FOLDER}", "-Wno-psabi"]
+    return [f"-DWIDTH={width}", *flags, f"-I{FOLDER}", f"-I{LANES.parent}", "-Wno-psabi"]
 
 
 @functools.cache
 def _hand_written() -> str:
-    return digest([path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))], code_digest("fmu.runtime"))
+    return digest([path.read_bytes() for path in (LANES, *sorted(FOLDER.glob("*.[ch]")))], code_digest("fmu.runtime"))
 
 
 @functools.lru_cache(4)

@@ -1,11 +1,9 @@
 /* Steps wired batches, a block at a time. Threads share a run by each taking the next block that is free. */
 #include <stdio.h>
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 #include "batch.h"
 #include "floating_point.h"
+#include "processor.h"
 
 /* Each sees what the stages before it have just computed. */
 typedef struct {
@@ -173,19 +171,4 @@ EXPORTED int64_t find_refused_row(const Run *run, char *message) {
     return -1;
 }
 
-/* 1 for SSE2, 2 for AVX2 and 3 for AVX-512, where the system saves their registers too; 0 on other processors. */
-EXPORTED int x86_level(void) {
-#ifdef __x86_64__
-    unsigned a, b, features, d, extended = 0, saved = 0;
-    __cpuid(1, a, b, features, d);
-    __get_cpuid_count(7, 0, &a, &extended, &b, &d);
-    if (features & bit_OSXSAVE) __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-    const unsigned avx2 = bit_AVX2 | bit_BMI | bit_BMI2;
-    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL;
-    const unsigned ymm_registers = 0x06, zmm_registers = 0xe6;
-    if ((extended & avx2) != avx2 || (saved & ymm_registers) != ymm_registers) return 1;
-    return (extended & avx512) != avx512 || (saved & zmm_registers) != zmm_registers ? 2 : 3;
-#else
-    return 0;
-#endif
-}
+EXPORTED int x86_level(void) { return processor_level(); }

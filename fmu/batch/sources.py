@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from singletrack.fmu.codegen.lanes import LanePrinter
+from singletrack.fmu.batch.printing import BlockPrinter
 from singletrack.fmu.codegen.literals import c_number
 from singletrack.fmu.codegen.printing import Printer
 from singletrack.fmu.generation import entries
@@ -67,7 +67,7 @@ class Sources:
     def report(self, facts: Facts, names: Collection[str]) -> str:
         whole = replace(self._definition.outputs, name="report", arguments=[])
         report = self._specialised(pruned(whole, lambda symbol: symbol.name in names)[0], facts)
-        kernel = "EXPORTED void kernel(Block *block, double span) { report((Real *)block->v, block, NULL, NULL); }\n"
+        kernel = "EXPORTED void kernel(Block *block, double span) { report((Lanes *)block->v, block, NULL, NULL); }\n"
         return self._in_lanes([report]) + kernel
 
     def _specialised(self, procedure: Procedure, facts: Facts) -> Procedure:
@@ -76,6 +76,6 @@ class Sources:
 
     def _in_lanes(self, procedures: Sequence[Procedure]) -> str:
         definition = self._definition
-        printer = LanePrinter(self._layout.slots, {*definition.storage, *definition.buffers}, definition.program.fixed)
-        head = f'#include "model.h"\n{self._layout.enumeration()}#define LANE_LENGTH FIRST_STORED\n'
+        printer = BlockPrinter(self._layout.slots, {*definition.storage, *definition.buffers}, definition.program.fixed)
+        head = f'#include "model.h"\n{self._layout.enumeration()}'
         return head + printer.file(procedures)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-MESSAGE_BYTES, MARGIN, MAX_HEADER, FED = 512, 64, 16, -1
-_ALIGNMENT = 128
+MESSAGE_BYTES, MAX_HEADER, FED = 512, 16, -1
+_ALIGNMENT, _MARGIN = 64, 4
 
 
 def _fields(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -50,8 +50,8 @@ class Run(ctypes.Structure):
 
 
 def padded(shape: tuple[int, ...], kind: type) -> Any:
-    """Zeros that are aligned for any vector, with MARGIN more on each side and room for an offset beyond that."""
+    """Zeros that are aligned for any vector, with the margin on each side that `lanes.h` reads."""
     size, item = math.prod(shape), np.dtype(kind).itemsize
-    memory: Any = np.zeros(size + 3 * MARGIN + _ALIGNMENT, kind)
-    first = MARGIN + -(memory.ctypes.data + MARGIN * item) % _ALIGNMENT // item
+    memory: Any = np.zeros(size + 2 * _MARGIN + _ALIGNMENT, kind)
+    first = _MARGIN + -(memory.ctypes.data + _MARGIN * item) % _ALIGNMENT // item
     return memory[first : first + size].reshape(shape)

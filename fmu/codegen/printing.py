@@ -1,4 +1,4 @@
-"""Procedures as C. `Printer` prints for one instance; `lanes` changes it to print for several side by side."""
+"""Procedures as C. `Printer` prints for one instance; `lanes` changes it to print several cases side by side."""
 
 import math
 import re
@@ -61,8 +61,10 @@ class Printer:
     ENTRY = "static const char *{name}(double *restrict v, const float *restrict table, const double *in, double *out)"
     ENTRY_START: ClassVar[list[str]] = []
     ENTRY_END: ClassVar[list[str]] = ["return NULL;"]
-    CONTEXT = "const double *v, const float *table"
+    CONTEXT, PASSED = "const double *v, const float *table", "v, table"
     """What a subroutine takes before its own arguments."""
+    SUFFIX = ""
+    """Keeps the names that two printers give in one file apart."""
     SPELLING: ClassVar[dict[str, str]] = {
         "and": "&&",
         "or": "||",
@@ -103,7 +105,7 @@ class Printer:
 
     def _subroutine(self, procedure: Procedure) -> str:
         if procedure not in self._printed:
-            name = self._printed[procedure] = f"{identifier(procedure.name)}_sub{len(self._printed)}"
+            name = self._printed[procedure] = f"{identifier(procedure.name)}_sub{len(self._printed)}{self.SUFFIX}"
             parameters = [self.CONTEXT, *self._parameters(procedure), f"{self.REAL} *restrict out"]
             self._define(f"static void {name}({', '.join(parameters)})", self._body(pruned(procedure)[0]))
         return self._printed[procedure]
@@ -118,7 +120,7 @@ class Printer:
 
     def _array(self, numbers: tuple[float, ...]) -> str:
         if numbers not in self._printed:
-            name = self._printed[numbers] = f"numbers_{len(self._printed)}"
+            name = self._printed[numbers] = f"numbers_{len(self._printed)}{self.SUFFIX}"
             self._texts.append(f"static const double {name}[] = {{{', '.join(map(c_number, numbers))}}};\n")
         return self._printed[numbers]
 
@@ -158,16 +160,19 @@ class Printer:
                 yield f"if ({text(condition)}) {{"
                 yield from indented(self._block(body))
                 yield from ["} else {", *indented(self._block(other)), "}"] if other else ["}"]
-            case Loop(index, count, body):
-                name, end = text(index), self._index(count) if self._is_whole(count) else text(count)
-                self._indices.add(index)
-                yield from [f"for (int {name} = 0; {name} < {end}; {name}++) {{", *indented(self._block(body)), "}"]
+            case Loop(_, _, body):
+                yield from [self._loop_head(statement), *indented(self._block(body)), "}"]
             case Exit(condition):
                 yield f"if ({text(condition)}) break;"
             case Refusal(condition, message, detail):
                 yield f"if ({text(condition)}) return v[DETAIL] = {text(detail)}, {c_format(message)};"
             case Call():
-                yield from self._call(statement, "v, table")
+                yield from self._call(statement, self.PASSED)
+
+    def _loop_head(self, loop: Loop) -> str:
+        name, end = self._locals[loop.index], (self._index if self._is_whole(loop.count) else self._text)(loop.count)
+        self._indices.add(loop.index)
+        return f"for (int {name} = 0; {name} < {end}; {name}++) {{"
 
     def _call(self, call: Call, context: str) -> Iterator[str]:
         names = list(map(self._text, call.results))

@@ -103,8 +103,12 @@ def terms_of(statement: Statement) -> list[Term]:
 
 
 def locals_of(procedure: Procedure) -> set[Name]:
-    names = set(procedure.arguments)
-    for statement in walk(procedure.body):
+    return {*procedure.arguments, *declared_in(procedure.body)}
+
+
+def declared_in(block: Iterable[Statement]) -> set[Name]:
+    names: set[Name] = set()
+    for statement in walk(block):
         match statement:
             case Assignment(name, _, "value" | "mutable" | "index") | Loop(name):
                 names.add(name)

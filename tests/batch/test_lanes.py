@@ -16,16 +16,17 @@ from procedures import (
     library,
     random_case,
     random_procedures,
+    scanning,
 )
 
 from singletrack.fmu.batch import libraries
+from singletrack.fmu.batch.printing import BlockPrinter
 from singletrack.fmu.batch.structures import padded
-from singletrack.fmu.codegen.lanes import LanePrinter
 from singletrack.fmu.packaging import compiler, native
 from singletrack.model.errors import SingletrackError
 
-TABLE_LENGTH, MOST_LANES = 2, 16
-"""As in model.h and batch.h."""
+MOST_LANES = 8
+"""As in batch.h."""
 
 
 class Block(ctypes.Structure):
@@ -44,17 +45,21 @@ def scalar(tmp_path_factory):
     x, y, _ = arguments = procedures[0].arguments
     with program.procedure("mathematics", arguments) as mathematics:
         mathematics.results = [sympy.floor(9 * x), sympy.atanh(x), sympy.sinh(900 * x), x ** sympy.ceiling(3 * y)]
-    procedures.append(mathematics)
+    procedures += [mathematics, scanning(program)]
     return program, procedures, Compiled(tmp_path_factory.mktemp("scalar"), program, procedures)
+
+
+def offered():
+    return libraries.available(libraries.rows_library(native.RIDER, native.RIDER.digest))
 
 
 def in_lanes(program, procedures, slots):
     length = max(slots.values()) + LENGTH
-    text = LanePrinter({name: str(slot) for name, slot in slots.items()}, {ARRAY}, program.fixed).file(procedures)
+    text = BlockPrinter({name: str(slot) for name, slot in slots.items()}, {ARRAY}, program.fixed).file(procedures)
     return (
         f"enum {{ VALUE_COUNT = {length} }};\n{text}{exported(procedures)}"
-        "EXPORTED void call(int n, Block *block, Real *in, Real *out) {\n"
-        f"    ((__typeof__(&{procedures[0].name}))procedures[n])((Real *)block->v, block, in, out);\n}}\n"
+        "EXPORTED void call(int n, Block *block, Lanes *in, Lanes *out) {\n"
+        f"    ((__typeof__(&{procedures[0].name}))procedures[n])((Lanes *)block->v, block, in, out);\n}}\n"
     )
 
 
@@ -62,14 +67,13 @@ def in_lanes(program, procedures, slots):
 def test_each_lane_gives_the_bits_of_one_instance_and_an_idle_lane_changes_nothing(scalar, instructions, tmp_path):
     program, procedures, one = scalar
     source, flags = in_lanes(program, procedures, one.slots), libraries.lane_flags(instructions)
-    if instructions not in libraries.available(libraries.rows_library(native.RIDER, native.RIDER.digest)):
+    if instructions not in offered():
         (tmp_path / "code.c").write_text(source)
         target = compiler.LINUX_ARM if instructions == "neon" else compiler.LINUX
         compiler.compile_objects([tmp_path / "code.c"], target, tmp_path, flags)
         pytest.skip(f"this processor has no {instructions}; the code compiles")
     lanes, width = library(tmp_path, source, [flags]), libraries.INSTRUCTIONS[instructions].width
-    table = padded(TABLE.shape, np.float32)
-    table[:] = TABLE
+    assert "queue" in source
     for number, procedure in enumerate(procedures):
         for seed in range(32 // width):
             cases, idle = [random_case([number, seed, lane]) for lane in range(width)], seed % (width + 1)
@@ -77,9 +81,9 @@ def test_each_lane_gives_the_bits_of_one_instance_and_an_idle_lane_changes_nothi
             v, given, found = (padded((n, width), float) for n in (rows.shape[1], 3, len(procedure.results)))
             rows[:] = [one.prepared(stored) for _, stored in cases]
             v[:], given[:] = rows.T, np.transpose([arguments for arguments, _ in cases])
-            v[TABLE_LENGTH], block = len(table), Block(v.ctypes.data)
+            block = Block(v.ctypes.data)
             for lane in range(width):
-                block.rows[lane], block.tables[lane] = rows[lane].ctypes.data, table.ctypes.data
+                block.rows[lane], block.tables[lane] = rows[lane].ctypes.data, TABLE.ctypes.data
                 block.active[lane] = -(lane != idle)
             given[:, idle : idle + 1] = [[np.nan], [1e300], [-np.inf]]
             lanes.call(number, ctypes.byref(block), *(ctypes.c_void_p(array.ctypes.data) for array in (given, found)))
@@ -92,3 +96,13 @@ def test_each_lane_gives_the_bits_of_one_instance_and_an_idle_lane_changes_nothi
                 except SingletrackError as refusal:
                     assert block.failures[lane].decode() % block.details[lane] == str(refusal)
                 assert list(rows[lane, one.slots[ARRAY] :][:LENGTH]) == list(stored[ARRAY])
+
+
+def test_a_loop_that_is_spread_over_lanes_gives_the_bits_of_the_plain_one(scalar, tmp_path):
+    if "avx2" not in offered():
+        pytest.skip("this processor has no AVX2")
+    program, (*_, procedure), plain = scalar
+    spread = Compiled(tmp_path, program, [procedure], spread=True)
+    assert "in_lanes" in spread.text
+    for seed in range(100):
+        assert list(spread(procedure, *random_case(seed))) == list(plain(procedure, *random_case(seed)))
