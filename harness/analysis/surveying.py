@@ -8,5 +8,5 @@ from singletrack.harness.scenario.terrain.ground import Ground
 
 
 def ground(**choices: Unpack[Choices]) -> Ground:
-    """Its `height`, `normal` and `friction` take an x and a y that are numbers or arrays."""
+    """The ground that such a ride has. Its `height`, `normal` and `friction` take x and y, as numbers or arrays."""
     return Ground(resolve(Use(takes_path=True), **only(Choices, choices)).parameters)

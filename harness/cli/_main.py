@@ -24,7 +24,8 @@ def _version() -> str:
     return metadata.version("singletrack")
 
 
-def _app(arguments: Sequence[str]) -> App:
+def command_line(arguments: Sequence[str] = ()) -> App:
+    """With only the command that these arguments name, if they name one."""
     app = App(
         "singletrack",
         "A full-suspension bicycle and its rider, as an FMU.",
@@ -52,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it keeps results as Ctrl-C does
     try:
         with guard():
-            code = _app(arguments)(arguments)
+            code = command_line(arguments)(arguments)
         sys.stdout.flush()
         return int(code or 0)
     except BrokenPipeError:  # as after `| head`; Python's last flush must not complain either

@@ -27,11 +27,11 @@ Inputs = Annotated[str | None, Parameter(metavar="F.csv", help="Inputs over time
 Joystick = Annotated[str | None, Parameter(metavar="F.toml", help="Axes, dead zones and gains.")]
 
 
-@Parameter(name="*", group=Group("The bicycle and its ground; the later wins", sort_key=1))
+@Parameter(name="*", group=Group("Bicycle and ground", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class BikeOptions:
     bike: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
-    """A preset such as trail (the default), enduro, city or benchmark; or a .toml, .txt or .yml file."""
+    """A preset such as trail (the default), enduro, road or city; or a .toml, .txt or .yml file."""
     rider_file: Annotated[str | None, Parameter(metavar="FILE")] = None
     """A BicycleParameters rider, for a measured bicycle."""
     part: Annotated[tuple[str, ...], Parameter(metavar="FILE.py", show_default=False)] = ()
@@ -39,7 +39,7 @@ class BikeOptions:
     terrain: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
     """flat, hills, gravel, cobbles or course; or a .toml, .tif, .asc, .png, .crg or .csv file."""
     set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE", show_default=False)] = ()
-    """A setting, in SI units or with its unit. Begin with rider., controller. or joystick. for theirs."""
+    """A setting, over those of any file, in SI units or with its unit. Begin with rider. or controller. for theirs."""
 
     @property
     def title(self) -> str:
@@ -72,10 +72,11 @@ class ControlOptions:
         return options
 
 
-@Parameter(name="*", group=Group("The view", sort_key=3))
+@Parameter(name="*", group=Group("View", sort_key=3))
 @dataclass(frozen=True, kw_only=True)
 class ViewOptions:
     camera: Annotated[str, Parameter(metavar="NAME", choices=CAMERAS)] = CAMERAS[0]
+    """Where the picture is taken from."""
     screenshot: Annotated[Path | None, Parameter(metavar="F.png")] = None
     """Save the last frame."""
     smooth: bool = False

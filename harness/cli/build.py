@@ -13,7 +13,7 @@ def build(
     *,
     output: Annotated[Path, Parameter(alias="-o", metavar="DIR", help="Where they go.")] = Path("dist"),
     this_platform: Annotated[bool, Parameter(help="Compile only for this machine.")] = False,
-    fmi: Annotated[Literal[2, 3], Parameter(help="The FMI version of the bicycle and the rider.")] = 2,
+    fmi: Annotated[Literal[2, 3], Parameter(metavar="N", help="The FMI version of the bicycle and the rider.")] = 2,
     model_exchange: Annotated[bool, Parameter(help="Add bicycle_me.fmu, for the host's own solver.")] = False,
     joystick: Joystick = None,
     bike: BikeOptions = BikeOptions(),

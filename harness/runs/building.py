@@ -35,10 +35,11 @@ def build(
     model_exchange: bool = False,
     **options: Unpack[Control],
 ) -> dict[str, Path]:
-    """Returns the files by name. The SSPs hold the `controller` or the chain of them, by default the built-in rider.
+    """Writes the FMUs and SSPs into the folder `output`, and returns the files by name.
 
-    Python controllers are packed as FMUs. `step` is the SSPs', and what the rider is designed for. `fmi` is the
-    version of the bicycle and the rider; `model_exchange` adds `bicycle_me.fmu`.
+    The SSPs hold the `controller` or the chain of them, by default the built-in rider. Python controllers are packed as
+    FMUs. `step` is the SSPs', and what the rider is designed for. `fmi` is the version of the bicycle and the rider,
+    and `model_exchange` adds `bicycle_me.fmu`. Unless `portable`, they run on this kind of machine only.
     """
     given = only(Control, options).get("controller")
     asked = chain.sources(chain.RIDER if given is None else given)

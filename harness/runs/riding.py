@@ -71,9 +71,10 @@ def ride(
     smooth: bool = False,
     **options: Unpack[Control],
 ) -> Ride:
-    """Until the window is closed, or for `duration`. The step is fixed, so a slow frame never changes the physics.
+    """Rides in a window until it is closed, or for `duration`.
 
-    The `controller` is the built-in rider unless another is given.
+    The `controller` is the built-in rider unless another is given. The step is fixed, so a slow frame never changes
+    the physics.
     """
     claim(record, screenshot)
     use = Use("hills", takes_path=True, has_joystick=True, joystick_settings=own_settings(joystick_settings))

@@ -34,7 +34,8 @@ def simulate(
 ) -> Result:
     """Rides open loop, with a `controller`, or as the SSP `system` says.
 
-    All columns go to the CSV `output`. The result holds those named in `keep`; by default, all.
+    All columns go to the CSV `output`. The result holds those named in `keep`, by default all, as
+    `result[name]`; it also has the `summary` and the bicycle's `parameters`.
     """
     claim(output)
     keep, file = [keep] if isinstance(keep, str) else keep, Path(output) if output else None

@@ -32,8 +32,9 @@ class Saved(NamedTuple):
 
 
 class Bicycle:
-    """`step` takes the `inputs` and returns the `outputs`, each in the order in which they are named here.
+    """The bicycle in a loop of your own.
 
+    `step` takes the `inputs` and returns the `outputs`, each in the order in which they are named here.
     By default the inputs are `steer_torque`, `pedal_torque` and `lean_command`, less any that a controller drives.
     A copy, or a pickled one, goes on from the same moment by itself.
     """
@@ -83,6 +84,7 @@ class Bicycle:
 
     @property
     def time(self) -> float:
+        """Since the last reset."""
         return self._stepper.count * self._stepper.span
 
     @property
@@ -113,6 +115,7 @@ class Bicycle:
         close_the_former()
 
     def step(self, inputs: ArrayLike = ()) -> Array:
+        """Holds these inputs for one step, and returns the outputs at its end."""
         stepper = self._stepper
         try:
             count = len(inputs)  # type: ignore[arg-type]
@@ -138,6 +141,7 @@ class Bicycle:
         self._stepper.set(values)
 
     def save(self) -> Saved:
+        """This moment, controllers included. It can be pickled."""
         stepper, names = self._stepper, tuple(each.name for each in self.scenario.controllers)
         return Saved(self._values, self.scenario.parameters, names, stepper.span, stepper.count, stepper.save())
 
@@ -159,6 +163,7 @@ class Bicycle:
         return copy.deepcopy(self)
 
     def close(self) -> None:
+        """Frees its memory, as the end of a `with` block does."""
         self._close()
 
     def __enter__(self) -> Self:
