@@ -70,7 +70,9 @@ def test_a_spring_is_of_the_kind_that_was_named_last():
     with pytest.raises(SingletrackError, match="give one kind"):
         air.with_values({"fork.progression": 0.2, "fork.spacers": 1})
     with pytest.raises(SingletrackError, match=r"must be over the 106(\.\d+)? cm³"):
-        ride(0, {"fork.spacers": 9})
+        ride(0, {"fork.pressure": 5e5, "fork.spacers": 9})
+    with pytest.raises(SingletrackError, match="another kind of spring than the fork has"):
+        ride(0, {"fork.spacers": 1})
 
 
 def test_air_seals_and_bumpers_account_for_their_energy():

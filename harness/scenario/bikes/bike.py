@@ -73,6 +73,8 @@ class Bike:
             given = {name: value for name, value in given.items() if name in bike.settings and not is_of_linkage(name)}
         seated = layer["posture"] == SEATED if layer.get("posture") else self.seated
         bike = replace(bike, given=given, former=former, rear=rear, seated=seated, known=self.known.union(layer))
+        if is_anew(drawn):
+            checks.note_locked_drawing(layer, self["shock.locked"], place)
         checks.note_partial_chart(layer, given, place)
         try:
             checks.check_layer(layer, self.unsprung, bike.unsprung, reshaped=former is not None)
@@ -100,7 +102,7 @@ class Bike:
                 implied |= dyno_parameters(folder / str(layer[f"{unit}.dyno"]), unit)
         if any(name.endswith(("tyre", "pressure")) for name in layer):
             implied |= tyres.implied(layer, _defaults(self.configuration) | dict(self.given), place)
-        return implied | struts.implied(layer, place) | layer
+        return implied | struts.implied(layer, self.given, place) | layer
 
     def _redrawn(self, drawn: Mapping[str, Any], place: str) -> "Bike":
         rear = self.rear.redrawn(drawn, place)

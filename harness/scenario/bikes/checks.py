@@ -59,6 +59,11 @@ def note_partial_chart(layer: Mapping[str, Any], given: Mapping[str, Any], place
         log.warning("%s has no %s, so its chart only changes the base bike.", place, " or ".join(missing))
 
 
+def note_locked_drawing(layer: Mapping[str, Any], locked: bool, place: str) -> None:
+    if locked and "shock.locked" not in layer:
+        log.warning("%s draws a linkage, which does not move while shock.locked is true, as in its base.", place)
+
+
 def check_shock(size: str, eye_to_eye: float) -> None:
     """A yoke may lengthen a shock, but nothing shortens it."""
     if eye_to_eye < (length := shock_size(size)[0]) - NOTICEABLE:

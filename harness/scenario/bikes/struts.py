@@ -18,15 +18,22 @@ NEGATIVE_CHAMBER = 0.37
 """Estimates: the volume at zero travel, per volume that the full stroke adds to or takes from that chamber."""
 
 
-def implied(layer: Mapping[str, Value], place: str) -> dict[str, Value]:
+def implied(layer: Mapping[str, Value], earlier: Mapping[str, Value], place: str) -> dict[str, Value]:
     """A layer that names a coil's settings means a coil, and likewise for air."""
     values: dict[str, Value] = {}
     for unit in STROKES:
         coil, air = ([name for key in keys if (name := f"{unit}.{key}") in layer] for keys in (_COIL, _AIR))
-        if coil and air and f"{unit}.air" not in layer:
+        if f"{unit}.air" in layer or not (coil or air):
+            continue
+        if coil and air:
             raise SingletrackError(f"{place}: {coil[0]} is for a coil and {air[0]} for an air spring; give one kind")
-        if coil or air:
-            values[f"{unit}.air"] = bool(air)
+        strength, sag = f"{unit}.{'pressure' if air else 'stiffness'}", f"{unit}.sag"
+        if bool(air) != earlier.get(f"{unit}.air", False) and not (strength in layer or sag in layer or sag in earlier):
+            raise SingletrackError(
+                f"{place}: {(coil or air)[0]} is for another kind of spring than the {unit} has; "
+                f"to change the kind, give {strength} or {sag} too"
+            )
+        values[f"{unit}.air"] = bool(air)
     return values
 
 

@@ -65,7 +65,7 @@ TERMS = {
         *(_number(f"{wheel}.pressure", "Pa", PRESSURES, "Of the tyre") for wheel in WHEELS),
         Term(switch("riderless", False, "The bicycle alone"), _RIDER),
         *map(_teeth, ("chainring", "sprocket", "largest_sprocket", "smallest_sprocket", "idler")),
-        _text("shock.size", "Eye to eye and stroke, as 210x55", "shock.max_stroke"),
+        _text("shock.size", "Eye to eye and stroke, as 210x55", "shock.max_stroke")._replace(exclusive=True),
         *(
             Term(parameter(f"{unit}.sag", 0.0, "1", (0.01, 0.9), "Share of the travel"), _SPRING[unit], True)
             for unit in _SPRING
