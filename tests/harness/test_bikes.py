@@ -260,3 +260,33 @@ def test_the_two_mass_skate_is_stable_from_the_published_speed(written):
     bike = written("".join(f"{key} = {value}\n" for key, value in skate.items()), "skate.txt")
     ((low, high),) = stability(np.arange(1, 9), bike=bike).self_stable
     assert (low, high) == pytest.approx((2.8, 8), abs=0.05)
+
+
+def random_terms(random):
+    def between(low, high):
+        return float(random.uniform(low, high))
+
+    terms = {
+        "chart.head_angle": between(1.08, 1.3), "chart.reach": between(0.36, 0.53), "chart.stack": between(0.54, 0.68),
+        "chart.chainstay": between(0.425, 0.46), "chart.bb_drop": between(0.015, 0.04),
+        "chart.fork_offset": between(0.03, 0.06), "chart.seat_angle": between(1.2, 1.38),
+        "chart.drop_bar": random.random() < 0.5, "person.height": between(1.4, 2.05), "person.mass": between(40, 130),
+        "rear_wheel.size": random.choice(["26x2.1", "27.5x2.8", "700x25c"]), "front_wheel.size": "29x2.2",
+        "posture": random.choice(["rigid", "seated", "standing"]), "tyre_pressure": between(1.2e5, 4e5),
+        "fork.pressure": between(3e5, 9e5), "shock.sag": between(0.15, 0.4), "fork.seal_friction": between(0, 60),
+    }  # fmt: skip
+    share = random.choice([0.3, 1])
+    return {name: value for name, value in terms.items() if random.random() < share}
+
+
+def test_random_terms_on_any_bike_give_one_that_stands_and_lands():
+    random = np.random.default_rng(1)
+    for _ in range(40):
+        bike, terms = (
+            str(random.choice(["trail", "enduro", "emtb", "hardtail", "gravel", "city"])),
+            random_terms(random),
+        )
+        r = ride(0.5, terms | {"initial.height": 0.1}, step=0.05, bike=bike)
+        assert not r["fallen"].any() and r["energy"][-1] < r["energy"][0], (bike, terms)
+        stored = read_bike(bike).with_values(terms)
+        assert read_bike(None).with_values(stored.stored()).parameters == stored.parameters
