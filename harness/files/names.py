@@ -58,21 +58,27 @@ def _converted(value: Any, variable: Variable, what: str) -> Value:
         return str(value)
     if isinstance(value, np.generic | np.ndarray) and value.size == 1:
         value = value.item()
-    if variable.kind is bool:
-        value = value.strip().removesuffix(".0") if isinstance(value, str) else value
-    elif isinstance(value, bool):
+    if isinstance(value, bool) and variable.kind is not bool:
         raise SingletrackError(f"{what} is not a finite number")
-    elif isinstance(value, str) and variable.choices and not value.strip()[:1].isdigit():
-        if value.strip().lower() not in variable.choices:
-            raise SingletrackError(f"{what} must be one of {', '.join(variable.choices)}")
-        value = variable.choices.index(value.strip().lower())
-    elif isinstance(value, str):
-        value = quantity(value, variable.unit, what)
+    is_bare = not isinstance(value, str) or value.strip()[-1:].isdigit()
     try:
-        converted: Value = _validator(variable.kind, variable.minimum, variable.maximum).validate_python(value)
+        validator = _validator(variable.kind, variable.minimum, variable.maximum)
+        converted: Value = validator.validate_python(_read(value, variable, what) if isinstance(value, str) else value)
     except ValidationError as error:
-        raise SingletrackError(f"{what} {_complaint(error.errors()[0]['type'], variable)}") from None
+        raise SingletrackError(f"{what} {_complaint(error.errors()[0]['type'], variable, is_bare)}") from None
     return converted
+
+
+def _read(text: str, variable: Variable, what: str) -> str | float:
+    """A truth, one of the variable's words, or a number with or without its unit."""
+    word = text.strip().lower()
+    if variable.kind is bool:
+        return word.removesuffix(".0")
+    if variable.choices and not word[:1].isdigit():
+        if word not in variable.choices:
+            raise SingletrackError(f"{what} must be one of {', '.join(variable.choices)}")
+        return variable.choices.index(word)
+    return quantity(text, variable.unit, what)
 
 
 @functools.cache
@@ -84,12 +90,13 @@ def _validator(kind: type, minimum: float, maximum: float) -> SchemaValidator:
     return SchemaValidator(core_schema.chain_schema([number, core_schema.int_schema()]) if kind is int else number)
 
 
-def _complaint(fault: str, variable: Variable) -> str:
+def _complaint(fault: str, variable: Variable, is_bare: bool) -> str:
     if variable.kind is bool:
         return "must be true or false"
     if fault in ("greater_than_equal", "less_than_equal"):
         unit = f" {variable.unit}" if variable.unit not in ("", "1") else ""
-        return f"is outside its limits, {variable.minimum:g} to {variable.maximum:g}{unit}"
+        hint = "; if you meant another unit, write it after the number" if unit and is_bare else ""
+        return f"is outside its limits, {variable.minimum:g} to {variable.maximum:g}{unit}{hint}"
     if fault.startswith("int_"):
         return "must be a whole number"
     return "is not a finite number"

@@ -89,7 +89,7 @@ class Run:
         columns = dict(zip(names, np.concatenate(kept).T, strict=True)) if kept else {}
         return Result(columns, figures, self.parameters, self.path)
 
-    def _set_duration(self, inputs: InputTable | None) -> float | None:
+    def _fixed_duration(self, inputs: InputTable | None) -> float | None:
         """If the ride is to last so long whatever happens."""
         if self.duration is not None or self.path_time is not None:
             return self.duration
@@ -98,13 +98,13 @@ class Run:
         return None if self.stop_time is None else self.stop_time - self.start_time
 
     def _duration(self, inputs: InputTable | None) -> float:
-        duration = self._set_duration(inputs)
+        duration = self._fixed_duration(inputs)
         return min((self.path_time or 0) + DURATION, LONGEST_RIDE) if duration is None else duration
 
     def _until_it_ends(
         self, blocks: Iterator[Array], columns: list[str], inputs: InputTable | None, edge: Edge | None
     ) -> Iterator[Array]:
-        may_end = self._set_duration(inputs) is None
+        may_end = self._fixed_duration(inputs) is None
         flags = [columns.index(name) for name in _PATH_ENDINGS if may_end and self.path_time is not None]
         for rows in blocks:
             flagged = np.flatnonzero(rows[:, flags].any(1))

@@ -75,7 +75,10 @@ def test_a_bike_file_from_windows(here, encoding):
     ("text", "message"),
     [
         ("[frame]\nmas = 3", "bike.toml: unknown parameter frame.mas; did you mean frame.mass?"),
-        ("[geometry]\nwheelbase = 1200", "geometry.wheelbase = 1200 is outside its limits, 0.3 to 4 m"),
+        (
+            "[geometry]\nwheelbase = 1200",
+            "geometry.wheelbase = 1200 is outside its limits, 0.3 to 4 m; if you meant another unit",
+        ),
         ("[fork]\nmax_travel = 150", "fork.max_travel = 150 is outside"),
         ("[frame]\nIyy = 30", "frame.Ixx, Iyy, Izz and Ixz are an impossible inertia"),
         ("[rear_wheel]\nIyy = 1", "rear_wheel.Iyy is an impossible inertia"),
