@@ -51,7 +51,6 @@ class Contact:
             (True, lambda: plane_footing(self._placed)),
         )
         self.touch, self.depth, self.clearance = footing.touch, footing.depth, footing.clearance
-        self.on_lie, self.slope = footing.on_mean_plane, footing.slope
 
         self.point = let("contact", body.position + self.touch.arm)
         self.slip = let("slip", self.touch.axes.T * body.velocity_at(self.point))
