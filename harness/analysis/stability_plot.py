@@ -8,6 +8,7 @@ from singletrack.harness.analysis.plots import FRONT, REAR, THIRD
 
 COLOURS = {
     "weave": FRONT, "capsize": REAR, "castering": THIRD, "wobble": "#9c36b5", "tyre": "#868e96", "flex": "#f59f00",
+    "path": "#0c8599", "controller": "#212529",
 }  # fmt: skip
 
 
@@ -22,7 +23,7 @@ def stability_figure(result: Stability, title: str) -> Figure:
             frequency.plot(speeds[ringing], values.imag[ringing] / (2 * np.pi), ".", color=colour, markersize=4)
     for number, (low, high) in enumerate(result.self_stable):
         for axes in (growth, frequency):
-            axes.axvspan(low, high, color=THIRD, alpha=0.12, linewidth=0, label=None if number else "self-stable")
+            axes.axvspan(low, high, color=THIRD, alpha=0.12, linewidth=0, label=None if number else "stable")
     growth.axhline(0, color="black", linewidth=0.8)
     growth.set(ylabel="Real part (1/s)", ylim=(max(growth.get_ylim()[0], -30), None))
     growth.set_title(f"{title}: lateral modes. {result.verdict()}", parse_math=False)

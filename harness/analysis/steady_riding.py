@@ -9,12 +9,11 @@ from typing import Unpack
 from singletrack.fmu.packaging import native
 from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.files.names import checked, seconds
-from singletrack.harness.scenario.options import Choices
+from singletrack.harness.scenario.options import Choices, Use, only
 from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.model.analysis.linear import INPUTS, about_held, about_straight, level_riding
 from singletrack.model.analysis.state_space import StateSpace, places
 from singletrack.model.analysis.trim import Trim, curvature_of, held_trim, hold_turn
-from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
@@ -22,7 +21,7 @@ log = logging.getLogger("singletrack")
 
 def trim(speed: float, radius: float | None = None, **choices: Unpack[Choices]) -> Trim:
     """The steady turn of this radius, positive to the left, or else straight riding."""
-    scenario, curvature = resolved(choices), curvature_of(radius)
+    scenario, curvature = resolve(**only(Choices, choices)), curvature_of(radius)
     with level_rig(scenario) as rig:
         speed = checked_speed(rig, speed)
         hold_turn(rig, scenario.parameters, speed, curvature)
@@ -39,11 +38,18 @@ def state_space(
     step: float | None = None,
     **choices: Unpack[Choices],
 ) -> StateSpace:
-    """About that `trim`, with the lateral states first. With no `outputs` they are the states. A `step` samples it."""
-    scenario, curvature = resolved(choices), curvature_of(radius)
+    """The linear model about a `trim`, with the lateral states first.
+
+    With no `outputs`, they are the states. With a `step`, it is sampled.
+    """
+    inputs, outputs = ([names] if isinstance(names, str) else names for names in (inputs, outputs))
+    scenario, curvature = resolve(Use(names=(*inputs, *outputs)), **only(Choices, choices)), curvature_of(radius)
     with level_rig(scenario) as rig:
         speed = checked_speed(rig, speed)
-        known_inputs, known_outputs = rig.names("input"), rig.names("output") + rig.names("local")
+        known_inputs, known_outputs = (
+            [name for role in roles for name in rig.names(role) if rig.variables[name].kind is float]
+            for roles in (["input"], ["output", "local"])
+        )
         inputs = [known_inputs[n] for n in places(inputs, known_inputs, "input")]
         outputs = [known_outputs[n] for n in places(outputs, known_outputs, "output")]
         if curvature:
@@ -61,19 +67,11 @@ def level_rig(scenario: Scenario, changes: Mapping[str, Value] | None = None) ->
         log.info("The analysis is on level ground; of the terrain, only its friction counts.")
     level = level_riding(scenario.parameters) | {"terrain.friction": scenario.parameters["terrain.friction"]}
     with FmuComponent(native.bicycle(scenario.configuration)) as rig:
-        try:
+        with scenario.explaining():
             rig.initialise({**level, **(changes or {})})
             rig.get(["speed"])  # which makes it check the parameters
-        except SingletrackError as error:
-            raise scenario.bike.explained(error) from None
         yield rig
 
 
 def checked_speed(rig: FmuComponent, speed: object) -> float:
     return float(checked({"initial.speed": speed}, rig.variables, "the speed")["initial.speed"])
-
-
-def resolved(choices: Choices) -> Scenario:
-    if unknown := choices.keys() - Choices.__annotations__.keys():
-        raise TypeError(f"unknown argument {min(unknown)!r}")
-    return resolve(**choices)

@@ -2,9 +2,10 @@
 
 from typing import Unpack
 
-from singletrack.harness.analysis.steady_riding import level_rig, resolved
+from singletrack.harness.analysis.steady_riding import level_rig
 from singletrack.harness.files.names import checked
-from singletrack.harness.scenario.options import Choices
+from singletrack.harness.scenario.options import Choices, only
+from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.analysis.state_space import Array
 from singletrack.model.analysis.tyre_rig import steady_curves
 from singletrack.model.errors import SingletrackError
@@ -14,8 +15,8 @@ LOAD = parameter("load", 0.0, "N", (1.0, 10_000.0), "On the tyre")
 
 
 def tyre(load: float | str | None = None, **choices: Unpack[Choices]) -> dict[str, Array]:
-    """Columns by name, for a sweep of each slip. The `load` is by default that of the bicycle at rest."""
-    scenario = resolved(choices)
+    """The front tyre's steady curves, as columns by name. The `load` is by default that of the bicycle at rest."""
+    scenario = resolve(**only(Choices, choices))
     if scenario.parameters["ideal_rolling"]:
         raise SingletrackError("this bicycle rolls ideally, and so has no tyre; give it one, as with --set tyre=city")
     with level_rig(scenario) as rig:

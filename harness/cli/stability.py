@@ -6,33 +6,37 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from singletrack import harness
-from singletrack.harness.cli._options import BikeOptions, Output, Plot, claim_results
+from singletrack.harness.cli._options import BikeOptions, ControlOptions, Output, Plot, claim_results
 from singletrack.harness.cli._ranges import axis, numbers
 from singletrack.model.errors import SingletrackError
 
 
 def stability(
     *,
-    speeds: Annotated[str, Parameter(metavar="LOW:HIGH:COUNT", help="Or a list a,b,c.")] = "0:15:151",
+    speeds: Annotated[
+        str | None, Parameter(metavar="LOW:HIGH:COUNT", help="Or a list a,b,c. By default 0 to 15 m/s.")
+    ] = None,
     state_space: Annotated[
         float | None, Parameter(metavar="SPEED", help="Instead, the matrices A and B at this speed.")
     ] = None,
     output: Output = None,
     plot: Plot = None,
     bike: BikeOptions = BikeOptions(),
+    control: ControlOptions = ControlOptions(),
 ) -> None:
-    """Eigenvalues against speed, and the self-stable range."""
+    """Eigenvalues against speed, and the stable range: of the bicycle alone, or under controllers."""
     from singletrack.harness.files.csv_writing import write_csv
 
     claim_results(output, plot)
     if state_space is not None:
-        if plot:
-            raise SingletrackError("--state-space gives matrices, which have no --plot")
-        model = harness.state_space(state_space, **bike.choices())
+        unused = {"--plot": plot, "--speeds": speeds, "--controller": control.controller, "--connect": control.connect}
+        if given := next((option for option, value in (unused | {"--path": control.path}).items() if value), None):
+            raise SingletrackError(f"--state-space gives the bicycle's matrices at one speed, so it takes no {given}")
+        model = harness.state_space(state_space, step=control.step, **bike.choices())
         rows = [[name, *a, *b] for name, a, b in zip(model.states, model.A.tolist(), model.B.tolist(), strict=True)]
-        write_csv(output or Path("-"), ["rate_of", *model.states, *model.inputs], rows)
+        write_csv(output or Path("-"), ["next" if model.step else "rate_of", *model.states, *model.inputs], rows)
         return
-    result = harness.stability(_speeds(speeds), **bike.choices())
+    result = harness.stability(None if speeds is None else _speeds(speeds), **control.options(bike))
     print(result.verdict())
     if output:
         modes = ([speed, name, value.real, value.imag] for speed, name, value in result.modes)

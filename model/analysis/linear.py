@@ -1,6 +1,7 @@
 """The bicycle as a linear model about steady riding on level ground."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ __all__ = [
     "StateSpace",
     "about_held",
     "about_straight",
+    "held_straight",
     "level_riding",
     "steering_model",
 ]
@@ -34,8 +36,6 @@ class Linearisation:
     lateral_states: tuple[str, ...]
     driven_states: tuple[str, ...]
     """Those that follow inputs alone, such as the torso's. They are the last of their kind, lateral or not."""
-    pedal_torque: float
-    """What holds the speed."""
 
     @property
     def lateral(self) -> StateSpace:
@@ -58,20 +58,25 @@ def level_riding(parameters: Mapping[str, Value]) -> dict[str, Value]:
     return level
 
 
-def about_straight(
-    rig: Rig, speed: float, inputs: Sequence[str] = INPUTS, outputs: Sequence[str] = ()
-) -> Linearisation:
-    """`rig` has parameters from `level_riding`, and keeps its offsets and inputs.
+@contextmanager
+def held_straight(rig: Rig, speed: float) -> Iterator[None]:
+    """`rig` has parameters from `level_riding`, and gets its offsets and inputs back.
 
-    Where the pedals cannot hold the speed, as when a chain would have to push, it is about the nearest that they can.
+    Where the pedals cannot hold the speed, as when a chain would have to push, it is held as nearly as they can.
     """
     probe = Probe(rig, HOLDING)
     before = probe.point()
     rig.set({"initial.speed": speed, "pedal_torque": 0.0})
     hold_steady(rig, speed, 0.0)
-    result = about_held(rig, speed, 0.0, inputs, outputs)
+    yield
     probe.move_to(before)
-    return result
+
+
+def about_straight(
+    rig: Rig, speed: float, inputs: Sequence[str] = INPUTS, outputs: Sequence[str] = ()
+) -> Linearisation:
+    with held_straight(rig, speed):
+        return about_held(rig, speed, 0.0, inputs, outputs)
 
 
 def steering_model(rig: Rig, speed: float) -> StateSpace:
@@ -124,5 +129,4 @@ def _linearisation(probe: Probe, slopes: Slopes, speed: float, yaw_rate: float) 
         model.select([readings[n] for n in order]),
         lateral_states=tuple(readings[n] for n in order if lateral[n]),
         driven_states=tuple(readings[n] for n in order if driven[n]),
-        pedal_torque=float(probe.rig.get(["pedal_torque"])[0]),
     )

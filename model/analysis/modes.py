@@ -1,6 +1,7 @@
 """The modes of a linear bicycle, by name."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from singletrack.model.analysis.linear import Array, Linearisation, StateSpace
 
 Eigenvalues = NDArray[np.complex128]
 
-LATERAL_MODES = ("weave", "capsize", "castering", "wobble", "tyre", "flex")
+CONTROLLER = "controller"
+"""The name of its states, and of the modes that are mostly theirs."""
+LATERAL_MODES = ("weave", "capsize", "castering", "wobble", "tyre", "flex", "path", CONTROLLER)
 PLACE = ("rear_wheel.contact_x", "rear_wheel.contact_y", "frame.yaw")
 """On level ground nothing depends on these, so each would only add an eigenvalue of zero."""
 SLOWEST_HOP = 40.0
@@ -43,24 +46,37 @@ def spectrum(states: tuple[str, ...], matrix: Array) -> Spectrum:
     return Spectrum(states, values.astype(complex), shares / shares.sum(axis=0))
 
 
+def in_heading_axes(model: StateSpace) -> StateSpace:
+    """With the side velocity square to the heading, so that only the place depends on the heading."""
+    if "frame.vy" not in model.states:
+        return model
+    side, heading = model.states.index("frame.vy"), model.states.index("frame.yaw")
+    forth, back = np.eye(len(model.states)), np.eye(len(model.states))
+    forth[side, heading], back[side, heading] = -model.speed, model.speed
+    return replace(model, A=forth @ model.A @ back, B=forth @ model.B, C=model.C @ back)
+
+
 def free_motion(model: StateSpace, driven: tuple[str, ...] = ()) -> Spectrum:
     """With the inputs held, and without place, heading and the `driven` states."""
-    matrix = model.A.copy()
-    if "frame.vy" in model.states:  # into the axes of the heading
-        matrix[model.states.index("frame.vy")] -= model.speed * matrix[model.states.index("frame.yaw")]
-    kept = [n for n, name in enumerate(model.states) if name not in (*PLACE, *driven)]
-    return spectrum(tuple(model.states[n] for n in kept), matrix[np.ix_(kept, kept)])
+    kept = in_heading_axes(model).select([name for name in model.states if name not in (*PLACE, *driven)])
+    return spectrum(kept.states, kept.A)
 
 
 def is_lateral(modes: Spectrum, linear: Linearisation) -> NDArray[np.bool_]:
-    return modes.share_of(linear.lateral_states) > 0.5
+    """Judged by the bicycle's own states."""
+    return modes.share_of(linear.lateral_states) > (1 - modes.share_of((CONTROLLER,))) / 2
 
 
 def named(modes: Spectrum, linear: Linearisation, no_slip: StateSpace) -> Iterator[tuple[str, complex]]:
-    """`no_slip` is the same bicycle in ideal rolling."""
+    """`no_slip` is the steering model of the same bicycle in ideal rolling."""
+    others = np.zeros(len(modes.values), bool)
+    for name, states in (("path", PLACE), ("driven", linear.driven_states), (CONTROLLER, (CONTROLLER,))):
+        theirs = (modes.share_of(states) > 0.5) & ~others
+        yield from ((name, value) for value in modes.values[theirs])
+        others |= theirs
     lateral = is_lateral(modes, linear)
-    yield from _lateral_names(modes.only(lateral), _whipple_modes(no_slip))
-    yield from _in_plane_names(modes.only(~lateral))
+    yield from _lateral_names(modes.only(lateral & ~others), _whipple_modes(no_slip))
+    yield from _in_plane_names(modes.only(~lateral & ~others))
 
 
 def _whipple_modes(no_slip: StateSpace) -> list[tuple[str, complex]]:

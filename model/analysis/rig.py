@@ -1,7 +1,7 @@
 """A bicycle held at its start, and the slopes of its equations there.
 
-The bicycle is only ever asked for its state's derivative at a displaced start, so these are the very equations that
-are ridden. Which states matter, and which of them are lateral, is read from the slopes: a part declares nothing.
+The slopes are the FMU's own exact derivatives, so these are the very equations that are ridden.
+Which states matter, and which of them are lateral, is read from the slopes: a part declares nothing.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,10 +16,8 @@ from singletrack.model.symbolic.variables import Value, Variable
 
 Mask = NDArray[np.bool_]
 
-STATE_NUDGE = 1e-7
-"""Lateral quantities are odd about zero, so even so small a central difference loses no digits in them."""
-INPUT_NUDGE = 1e-4
-"""Forward only, since a brake and a freewheel act one way."""
+INPUT_NUDGE = 1e-9
+"""An input's slope is taken this far above its value, since a brake and a freewheel act only one way from zero."""
 
 _WHEELS = ("rear_wheel", "front_wheel")
 LATERAL_READINGS = {
@@ -53,6 +51,9 @@ class Rig(Protocol):
     def set(self, values: Mapping[str, Value]) -> None: ...
 
     def get(self, names: Sequence[str]) -> Array: ...
+
+    def derivatives(self, unknowns: Sequence[str], knowns: Sequence[str], directions: Array) -> Array:
+        """A row for each direction. They are exact by states and inputs."""
 
 
 @dataclass(frozen=True)
@@ -95,26 +96,29 @@ class Probe:
 
     def slopes(self, of: Mask | None = None) -> Slopes:
         """By every state; or only by those given and those that they move, with zeros for the rest."""
-        count = len(self.states)
-        matrix = np.zeros((3 * count + len(self.outputs), len(self.knobs)))
-        wanted, done = np.ones(len(self.knobs), bool), np.zeros(len(self.knobs), bool)
-        wanted[:count], point = True if of is None else of, self.point().tolist()
+        count, rig = len(self.states), self.rig
+        watched, point = (*self._watched[count:], *self.outputs), self.point()
+        moves, matrix = np.zeros((count, len(self.knobs))), np.zeros((len(watched), len(self.knobs)))
+        wanted, done = np.ones(count, bool) if of is None else of.copy(), np.zeros(count, bool)
         while (pending := np.flatnonzero(wanted & ~done)).size:
-            for number in pending.tolist():
-                nudges = (-STATE_NUDGE, STATE_NUDGE) if number < count else (0.0, INPUT_NUDGE)
-                matrix[:, number] = self._difference(self.knobs[number], point[number], *nudges)
+            directions = self._directions(pending)
+            moves[:, pending] = directions.T
+            matrix[:, pending] = rig.derivatives(watched, self._watched[:count], directions).T
             done[pending] = True
-            wanted[:count] |= matrix[count : 2 * count, :count].any(axis=1)
-        return Slopes(*np.split(matrix, [count, 2 * count, 3 * count]))
+            wanted |= matrix[:count].any(axis=1)
+        for number, name in enumerate(self.inputs, count):
+            rig.set({name: float(point[number]) + INPUT_NUDGE})
+            matrix[:, number] = rig.derivatives(watched, [name], np.ones((1, 1)))[0]
+            rig.set({name: float(point[number])})
+        return Slopes(moves, *np.split(matrix, [count, 2 * count]))
 
-    def _difference(self, knob: str, value: float, down: float, up: float) -> Array:
-        rig, watched, low, high = self.rig, (*self._watched, *self.outputs), value + down, value + up
-        rig.set({knob: low})
-        before = rig.get(watched)
-        rig.set({knob: high})
-        after = rig.get(watched)
-        rig.set({knob: value})
-        return (after - before) / (high - low)
+    def _directions(self, numbers: NDArray[np.intp]) -> Array:
+        """In which the state moves when each of these is offset: along any constraints, and not at all if locked."""
+        count, units = len(self.states), np.eye(len(self.states))[numbers]
+        states, offsets = self._watched[:count], self.knobs[:count]
+        if self._ideal:
+            return self.rig.derivatives(states, offsets, units)
+        return np.where(self.rig.derivatives(states, offsets, np.ones((1, count))) != 0, units, 0)
 
     def acting_on(self, slopes: Slopes, targets: Mask) -> Mask:
         """The targets, and the states that move them in the end. No locked state is among them."""

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from sympy import Abs, floor, pi, sqrt
 
-from singletrack.model.contact.ground import FINEST_CELL, HAS_GRID, WAVENUMBER, bounds_near
+from singletrack.model.contact.ground import HAS_GRID, WAVENUMBER, bounds_near, finest_cell_near
 from singletrack.model.contact.wheel_shape import TINY, tangency
 from singletrack.model.mechanics.vectors import Z
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, clamp, larger, let, smaller, whole
 
-FINEST_DETAIL = smaller(choose(HAS_GRID, FINEST_CELL / 2, 1), pi / 4 / (WAVENUMBER + TINY))
-"""The spacing of samples: half a cell, or an eighth of a wave. One to a cell finds a new peak late, and its energy
-then appears as a jump."""
+SAMPLES_PER_CELL, SAMPLES_PER_WAVE = 2, 8
+"""One sample to a cell finds a new peak late, and its energy then appears as a jump."""
 FEWEST_PER_RADIUS, MOST_PER_RADIUS = 10, 200
 MOST_SAMPLES = 2 * MOST_PER_RADIUS + 8
 """A diameter's worth, and a few beyond each end."""
@@ -78,10 +77,12 @@ class WheelPlane:
 
     def samples(self, slack: Scalar) -> Samples:
         """They cover all ground within `slack` of the tyre, and stay put in the world, so that none flickers."""
-        radius = self.radius
-        spacing = let("spacing", clamp(FINEST_DETAIL, radius / MOST_PER_RADIUS, radius / FEWEST_PER_RADIUS))
+        radius, centre = self.radius, let("centre", self.hub - self.up * self.radius / 2)
+        by_grid = choose(HAS_GRID, finest_cell_near(centre) / SAMPLES_PER_CELL, 1)
+        detail = smaller(by_grid, 2 * pi / SAMPLES_PER_WAVE / (WAVENUMBER + TINY))
+        spacing = let("spacing", clamp(detail, radius / MOST_PER_RADIUS, radius / FEWEST_PER_RADIUS))
         margin = (self.touching_distance - radius + slack) / self.stretch
-        ceiling, steepest = bounds_near(let("centre", self.hub - self.up * radius / 2), BOUNDS_REACH * radius)
+        ceiling, steepest = bounds_near(centre, BOUNDS_REACH * radius)
 
         # The tread is clear where it is above the ceiling, and has no peak where it is steeper than any ground nearby.
         clear_drop = let("clear_drop", larger((self.hub[2] - ceiling - margin) / self.up[2], 0))
