@@ -90,6 +90,8 @@ def ride(
     last = math.inf if scenario.duration is None else step_count(scenario.duration, step)
     with ExitStack() as cleanup, scenario.explaining():
         master = _master(scenario, cleanup)
+        if direct and scenario.controllers and "assist" not in master.outside:
+            raise SingletrackError("--direct switches off a controller's `assist`, and none of these has that input")
         keys = dict.fromkeys(master.outside, 0.0) | {"assist": float(not direct)}
         master.from_outside[:] = [keys[name] for name in master.outside]
         master.start()

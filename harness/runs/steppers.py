@@ -20,9 +20,11 @@ USUAL_INPUTS = ("steer_torque", "pedal_torque", "lean_command")
 class Stepper:
     """`advance` applies `inputs` and fills `outputs`. With no `input_names`, the usual ones that are free."""
 
-    def __init__(self, scenario: Scenario, input_names: Sequence[str] | None, output_names: Sequence[str]) -> None:
+    def __init__(
+        self, scenario: Scenario, input_names: Sequence[str] | None, output_names: Sequence[str], keep_gains: bool
+    ) -> None:
         with ExitStack() as cleanup:
-            self.system = system_of(scenario, cleanup)
+            self.system = system_of(scenario, cleanup, keep_gains=keep_gains)
             refuse_overridden(scenario.held, self.system)
             self.bicycle, self.span, self.count = self.system.components["bicycle"], scenario.step, 0
             usual = [name for name in USUAL_INPUTS if name in self.system.inputs]

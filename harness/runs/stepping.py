@@ -78,7 +78,9 @@ class Bicycle:
         self.reset()
 
     def _connect(self, scenario: Scenario, inputs: Sequence[str] | None) -> None:
-        self._stepper = (ControlledStepper if scenario.controllers else Stepper)(scenario, inputs, self.outputs)
+        """The rider's design for a single episode is not worth a place in the cache."""
+        kind = ControlledStepper if scenario.controllers else Stepper
+        self._stepper = kind(scenario, inputs, self.outputs, keep_gains=scenario is self._base)
         # Its grid may be large, and Python does not see that memory.
         self._close = weakref.finalize(self, self._stepper.close)
 
