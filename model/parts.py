@@ -11,11 +11,10 @@ from singletrack.model.mechanics.springs import linear_damper, linear_spring, st
 from singletrack.model.mechanics.vectors import X, Y, Z, point, vector
 from singletrack.model.symbolic.algebra import Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, clamp, larger, let, lookup, refuse_if, smaller
-from singletrack.model.symbolic.records import Freedom, Input, Output, Outputs, Parameter, Point, State, Switch
+from singletrack.model.symbolic.records import Freedom, Input, Memory, Output, Outputs, Parameter, Point, State, Switch
 
 __all__ = [
-    "Bicycle", "Freedom", "Input", "Motion", "Output", "Outputs", "Parameter", "Part", "Point", "RigidBody", "Scalar",
-    "Slip", "State", "Switch", "TyreLaw", "Vector",
-    "X", "Y", "Z", "choose", "clamp", "hinge", "larger", "let", "linear_damper",
-    "linear_spring", "lookup", "point", "refuse_if", "slide", "smaller", "stops", "vector",
+    "Bicycle", "Freedom", "Input", "Memory", "Motion", "Output", "Outputs", "Parameter", "Part", "Point", "RigidBody",
+    "Scalar", "Slip", "State", "Switch", "TyreLaw", "Vector", "X", "Y", "Z", "choose", "clamp", "hinge", "larger",
+    "let", "linear_damper", "linear_spring", "lookup", "point", "refuse_if", "slide", "smaller", "stops", "vector",
 ]  # fmt: skip

@@ -1,12 +1,11 @@
-"""Random valid bicycles, ground, inputs and step sizes. None may crash, hang, give NaN or gain energy.
+"""Random valid bicycles with rigid riders, on random ground, under random inputs and communication steps.
 
-For a long run: uv run tests/random_rides.py FIRST_SEED COUNT
+None may crash, hang, give NaN or gain energy. Tests keep the seeds that once did, so the order of the draws must stay.
+`random_batches.py` adds every other part.
 """
 
 import functools
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -57,13 +56,12 @@ def _preset(name):
     return resolve(bike=name).parameters
 
 
-def random_bicycle(random):
+def random_bicycle(random, presets=("trail", "enduro", "city", "benchmark")):
     def scale(most):
         return float(most ** random.uniform(-1, 1))
 
-    p = dict(_preset(random.choice(["trail", "enduro", "city", "benchmark"])))
+    p = _preset(str(random.choice(presets))) | {"posture": 0}
     ideal = p["ideal_rolling"] = bool(random.random() < 0.35)
-    p["posture"], p["pelvis.share"] = int(random.integers(3)), random.uniform(0, 0.8)
     for body in BODIES:
         heavier, wider = scale(2.5), scale(1.3)
         for name in (f"{body}.I{axes}" for axes in ("xx", "yy", "zz", "xz")):
@@ -92,7 +90,6 @@ def random_bicycle(random):
             p[f"{wheel}.{name}"] *= scale(4)
         for name in ("radial_damping", "camber_stiffness", "pneumatic_trail", "twisting_torque", "rolling_resistance"):
             p[f"{wheel}.{name}"] *= scale(3) * (random.random() > 0.3)
-    p["steering.friction"] = random.choice([0, random.uniform(0, 1)])
     p["aero.drag"] *= random.random() > 0.3
 
     p |= _ground(random.choice(["flat", "hills", "gravel" if ideal else "cobbles", "flat" if ideal else "obstacles"]))
@@ -114,19 +111,7 @@ def random_bicycle(random):
 def _random_inputs(random, everything):
     inputs = {"steer_torque": random.normal(0, 4), "pedal_torque": random.uniform(0, 80) * (random.random() < 0.5)}
     inputs |= {f"{end}_brake_torque": random.uniform(0, 250) * (random.random() < 0.25) for end in ("front", "rear")}
-    inputs |= {
-        name: random.uniform(-0.5, 0.5) * (random.random() < 0.5) for name in ("crouch_command", "shift_command")
-    }
-    inputs["gear"] = int(random.integers(13)) * everything
-    disturbances = {
-        "lean_command": 0.2,
-        "roll_torque": 20,
-        "wind_x": 5,
-        "wind_y": 5,
-        "steer_motor_torque": 2,
-        "front_motor_torque": 20,
-        "rear_motor_torque": 20,
-    }
+    disturbances = {"lean_command": 0.2, "roll_torque": 20, "wind_x": 5, "wind_y": 5}
     return inputs | {name: random.normal(0, spread) * everything for name, spread in disturbances.items()}
 
 
@@ -142,7 +127,7 @@ def energy_surplus(seed, duration=2.5):
         p["drivetrain.chainring_radius"] / p["drivetrain.sprocket_radius"],
     )
     with FmuComponent(native.BICYCLE) as unit:
-        outputs = (*unit.names("output"), "state.crank_angle")
+        outputs = tuple(unit.names("output"))
 
         def read():
             values = unit.get(outputs)
@@ -167,8 +152,7 @@ def energy_surplus(seed, duration=2.5):
                     sampled += step * abs(now["power.input"])
                 else:
                     budget += inputs["steer_torque"] * (now["steer_angle"] - before["steer_angle"])
-                    budget += inputs["pedal_torque"] * (now["state.crank_angle"] - before["state.crank_angle"]) * gear
-                    budget += now["limbs.work"] - before["limbs.work"]
+                    budget += inputs["pedal_torque"] * (now["crank_angle"] - before["crank_angle"]) * gear
                 fastest = max(fastest, sum(now[f"frame.v{axis}"] ** 2 for axis in "xyz"))
                 worst = max(worst, (now["energy"] - budget) / (1e-3 * mass * fastest / 2 + 0.05 + 0.01 * sampled))
         except SingletrackError as error:
@@ -176,21 +160,3 @@ def energy_surplus(seed, duration=2.5):
                 return None
             raise
     return worst
-
-
-if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    surpluses, slowest = {}, (0, 0)
-    for seed in range(first, first + count):
-        start = time.perf_counter()
-        surpluses[seed] = energy_surplus(seed)
-        slowest = max(slowest, (time.perf_counter() - start, seed)) if seed > first + 20 else slowest
-    ridden = {seed: surplus for seed, surplus in surpluses.items() if surplus is not None}
-    print(
-        f"{len(ridden)} ridden, {count - len(ridden)} refused; the slowest took {slowest[0]:.2f} s (seed {slowest[1]})"
-    )
-    print(
-        "Greatest surpluses, as shares of the tolerance:",
-        [(s, round(ridden[s], 2)) for s in sorted(ridden, key=ridden.get)[-8:]],
-    )
-    sys.exit(max(ridden.values()) >= 1)

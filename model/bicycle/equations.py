@@ -36,10 +36,15 @@ IDEAL_TOLERANCE = 1e-4
 def define(configuration: Configuration) -> Definition:
     with user_parts.blaming(configuration.files):
         kinds: list[Callable[[], Part]] = [
-            *(partial(resolve_name(f"{__package__}.{optional_class(name)}"), name) for name in configuration.optional),
+            *(partial(optional_part, name) for name in configuration.optional),
             *(kind for file in configuration.files for kind in user_parts.load(file)),
         ]
         return _define(lambda: Bicycle([kind() for kind in kinds], configuration.linkage))
+
+
+def optional_part(name: str) -> Part:
+    kind: type[Part] = resolve_name(f"{__package__}.{optional_class(name)}")
+    return kind(name)
 
 
 def _define(new_bicycle: Callable[[], Bicycle]) -> Definition:

@@ -109,6 +109,11 @@ class Motion:
         """The force or torque along a body's joint: that of its lock, if it is locked."""
         return body.unit_motion.dot(self.reactions[body])
 
+    def power_input(self) -> Scalar:
+        """That of the forces, and that which joints with a prescribed motion take."""
+        driven = [body for body in self.bicycle.tree.bodies if body.joint.driven is not None]
+        return self.bicycle.power_input + sum(self.effort(body) * body.joint.rate for body in driven)
+
     def specific_force(self, body: Body, at: Vector | None = None) -> Vector:
         """What an accelerometer reads at a point of a body, by default its centre of mass. In the frame's axes."""
         at, gained = body.centre if at is None else at, self._gained[body]

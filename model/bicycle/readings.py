@@ -65,10 +65,9 @@ class Readings(Part):
         bicycle, bodies = motion.bicycle, motion.bicycle.tree.bodies
         mass = sum(body.inertia.mass for body in bodies)
         centre = bicycle.placement.to_world(sum((body.inertia.first for body in bodies), ZERO) / mass)
-        driving = sum(motion.effort(body) * body.joint.rate for body in bodies if body.joint.driven is not None)
         self.speed = _speed(bicycle)
         self.energy = bicycle.tree.kinetic_energy() + GEOMETRY.gravity * mass * centre[2] + bicycle.stored_energy
-        self.power_input, self.power_loss = bicycle.power_input + driving, bicycle.power_loss
+        self.power_input, self.power_loss = motion.power_input(), bicycle.power_loss
         self.mass_centre, self.limb_work = centre, self.work
         self.fallen, self.fall_cause = HALTED > 0, HALTING_EVENT
         self.drop_ahead = _drop_ahead(bicycle)
