@@ -197,6 +197,9 @@ def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
         (HORST + "[fork]\ncom_x = 0.6", "fork.com_x and com_z lie 0.5"),
         ("chart.head_angle = 64.5", "outside its limits, 0.8 to 1.6 rad"),
         ('base = "road"\nchart.wheelbase = "1020 mm"', "the other entries give 992 mm"),
+        ('base = "gravel"\nfork.sag = 0.2', "this bike is rigid there"),
+        ('base = "steer_by_wire"\nposture = "standing"', "no rider that could move"),
+        ("riderless = true\nperson.mass = 70", "not both"),
         ("chart.mass = 9", "leaves too little for the frame"),
         ('rear_wheel.size = "29"', "no wheel size"),
         ("drivetrain = {chainring_teeth = 30, chainring_radius = 0.06}", "not both"),
@@ -286,6 +289,8 @@ def test_random_terms_on_any_bike_give_one_that_stands_and_lands():
             str(random.choice(["trail", "enduro", "emtb", "hardtail", "gravel", "city"])),
             random_terms(random),
         )
+        if read_bike(bike).outline.rigid_rear:
+            terms.pop("shock.sag", None)
         r = ride(0.5, terms | {"initial.height": 0.1}, step=0.05, bike=bike)
         assert not r["fallen"].any() and r["energy"][-1] < r["energy"][0], (bike, terms)
         stored = read_bike(bike).with_values(terms)

@@ -77,6 +77,7 @@ class Bike:
             checks.note_locked_drawing(layer, self["shock.locked"], place)
         checks.note_partial_chart(layer, given, place)
         try:
+            checks.check_used(layer, bike.unsprung)
             checks.check_layer(layer, self.unsprung, bike.unsprung, reshaped=former is not None)
         except SingletrackError as error:
             raise SingletrackError(f"{place}: {error}") from None

@@ -46,6 +46,21 @@ def check_layer(layer: Mapping[str, Any], before: Mapping[str, Any], after: Mapp
         )
 
 
+def check_used(layer: Mapping[str, Any], after: Mapping[str, Any]) -> None:
+    """Refuses terms for a part that the bike does not have."""
+    for unit, body in (("fork", "fork"), ("shock", "swingarm")):
+        named = [name for term in ("sag", "dyno", "size") if (name := f"{unit}.{term}") in layer]
+        if named and after[f"{unit}.locked"] and not after[f"{body}.mass"]:
+            raise SingletrackError(
+                f"{named[0]} has no use, as this bike is rigid there; set {unit}.locked = false and {body}.mass"
+            )
+    moving_mass = after["torso.mass"] + after["pelvis.share"] * after["frame.mass"]
+    if layer.get("posture") and not moving_mass and "torso.mass" not in layer and "person.mass" not in layer:
+        raise SingletrackError("posture has no use, as this bike has no rider that could move; give person.mass")
+    if layer.get("riderless") and layer.get("person.mass"):
+        raise SingletrackError("give riderless or person.mass, not both")
+
+
 def _off_the_fork(parameters: Mapping[str, Any], body: str) -> float:
     """From the line through the front hub along the steer axis."""
     skeleton = skeleton_of(parameters)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from singletrack.harness.scenario.bikes.chart import HEAD_TUBE, Skeleton, skeleton_of
 from singletrack.harness.scenario.bikes.lumps import point_of
 from singletrack.harness.scenario.bikes.masses import Cockpit, cockpit
-from singletrack.harness.scenario.bikes.shaping import USUAL_HEIGHT, Shape
+from singletrack.harness.scenario.bikes.person import USUAL_HEIGHT
+from singletrack.harness.scenario.bikes.shaping import Shape
 
 HIP_ABOVE_SADDLE = 0.13
 

@@ -38,7 +38,9 @@ SHOULDER = 0.296
 FIST = 0.04
 WAIST = 0.04j
 """From the hip to the hinge of the torso."""
+USUAL_HEIGHT = 1.78
 CRANK = 0.17
+"""For the usual height."""
 SADDLE_HEIGHT = 0.415
 """From the bottom bracket along the seat tube, as a share of the height."""
 BENT_ARM = 0.93
@@ -80,7 +82,8 @@ def joints(height: float, bracket: complex, grip: complex, hip: complex) -> Join
     neck = ribs + spine * CHEST.length
     gaze = spine + 1j * height  # the head is held half-way between the spine and upright
     legs = []
-    for pedal in (bracket - CRANK, bracket + CRANK):
+    crank = CRANK * height / USUAL_HEIGHT
+    for pedal in (bracket - crank, bracket + crank):
         ankle = pedal + complex(-0.05, 0.05) * height
         legs.append((_joint(hip, ankle, THIGHS.length * height, SHANKS.length * height), ankle, pedal))
     crown = neck + gaze / abs(gaze) * HEAD.length * height

@@ -23,7 +23,6 @@ REAR_POINTS = (
 _PARTS = ("handlebar", "fork", "swingarm")
 _BODIES = ("frame", "torso", *_PARTS, *WHEELS)
 _MASSES_AND_POSE = ("person.", "riderless", "chart.mass", "chart.motor_mass", "chart.seat_angle", "chart.drop_bar")
-USUAL_HEIGHT = 1.78
 LEGS = 35.0
 """How much of a frame of over `HEAVIEST_FRAME` is taken to be the rider's pelvis and legs: as much as in `trail`."""
 HEAVIEST_FRAME = 25.0
@@ -118,7 +117,7 @@ class Shape:
     @cached_property
     def cockpit(self) -> masses.Cockpit:
         terms = {"chart.drop_bar": self.given.get("picture.drop_bar"), **self.given}
-        raised = masses.cockpit(self.skeleton, terms, self.given.get("person.height", USUAL_HEIGHT))
+        raised = masses.cockpit(self.skeleton, terms, self.given.get("person.height", person.USUAL_HEIGHT))
         dropped = raised.saddle - DROPPER * (raised.saddle - self.skeleton.bracket)
         return raised if self.seated else raised._replace(saddle=dropped)
 
@@ -192,7 +191,7 @@ class Shape:
         else:
             frame = self._with_the_frame(lump_of(self.former, "frame"))._replace(mass=own)
         rider = person.posed(
-            self.given.get("person.height", USUAL_HEIGHT),
+            self.given.get("person.height", person.USUAL_HEIGHT),
             0.0 if self.given.get("riderless") else self.given.get("person.mass", self.former["torso.mass"] + legs),
             self.skeleton.bracket,
             self.cockpit.grip,

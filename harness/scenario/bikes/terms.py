@@ -58,7 +58,7 @@ TERMS = {
         _number("chart.motor_mass", "kg", (0.0, 50.0), "How much of that is a mid motor and its battery", *_FRAME),
         Term(switch("chart.drop_bar", False, "A drop handlebar, held on its hoods")),
         _number("person.height", "m", (1.0, 2.3), "Of the rider", *_POSE),
-        _number("person.mass", "kg", (0.0, 250.0), "Of the rider, with clothes and pack", *_RIDER),
+        _number("person.mass", "kg", (0.0, 250.0), "Of the rider, with clothes and pack", *_RIDER, "riderless"),
         *(_text(f"{w}.size", "As 29x2.4, 700x28c or 57-622", *(f"{w}.{name}" for name in _WHEEL)) for w in WHEELS),
         _text("tyre", f"On both wheels: {', '.join(TYRES)}"),
         _number("tyre_pressure", "Pa", PRESSURES, "Of both tyres"),
