@@ -1,5 +1,6 @@
 """The ground under a point: two sine waves, a constant slope and an optional height grid with its layers."""
 
+import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -207,5 +208,12 @@ def _spline(stencil: Stencil, orders: list[tuple[int, int]]) -> dict[tuple[int, 
 
 
 def _weights(fraction: Scalar, order: int) -> Vector:
-    weights = [horner(weight.diff(fraction, order).expand()) for weight in surface.spline_weights(fraction)]
-    return let("weight", vector(*weights))
+    return let("weight", vector(*(weight.xreplace({_FRACTION: fraction}) for weight in _weight_polynomials(order))))
+
+
+_FRACTION = Dummy("fraction")
+
+
+@functools.cache
+def _weight_polynomials(order: int) -> list[Any]:
+    return [horner(weight.diff(_FRACTION, order).expand()) for weight in surface.spline_weights(_FRACTION)]
