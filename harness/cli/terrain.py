@@ -13,14 +13,17 @@ from singletrack.model.errors import SingletrackError
 
 
 def terrain(
-    *, output: Annotated[Path, Parameter(alias="-o", metavar="F.grid")], bike: BikeOptions = BikeOptions()
+    *,
+    output: Annotated[Path, Parameter(alias="-o", metavar="F.grid")],
+    path: Annotated[str | None, Parameter(metavar="FILE", help="A route that shapes the ground.")] = None,
+    bike: BikeOptions = BikeOptions(),
 ) -> None:
     """Write a terrain as the grid file that the FMU's terrain.file takes."""
     from singletrack.harness.scenario.options import Use
     from singletrack.harness.scenario.scenario import resolve
 
     claim(output, own=_is_grid)
-    scenario = resolve(Use(takes_path=True), **bike.choices())
+    scenario = resolve(Use(takes_path=True), **bike.choices() | {"path": path})
     if not (grid := scenario.bike["terrain.file"]):
         raise SingletrackError("this terrain has no grid: the FMU's terrain.* parameters describe it in full")
     with replacing(output, _is_grid) as unfinished:

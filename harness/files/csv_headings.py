@@ -40,9 +40,7 @@ class Layout:
 
     def known(self, heading: str, with_suffix: bool = True) -> tuple[str, str] | None:
         """The column's name, and the unit after it: in brackets, or as in `x_m` and `time/s`."""
-        parts = _HEADING.fullmatch(" ".join(heading.lstrip("#% ").split())[:_LONGEST_HEADING])
-        assert parts
-        text, unit = parts[1], (parts[2] or "").strip()
+        text, unit = name_and_unit(heading)
         if name := self._spellings.get(_standard(text)):
             return name, unit
         for joint in re.finditer(r" in |\s*[_/ ]\s*", text) if with_suffix and not unit else ():
@@ -60,8 +58,7 @@ class Layout:
 
     def resembled(self, heading: str, present: Collection[str]) -> str | None:
         """The absent column that a heading is a misspelling of, or a part of, or that it is with a bad unit."""
-        parts = _HEADING.fullmatch(heading.strip()[:_LONGEST_HEADING])
-        text = _standard(parts[1] if parts else heading)
+        text = _standard(name_and_unit(heading)[0])
         absent = {spelling: name for spelling, name in self._spellings.items() if name not in present}
         words = set(text.split("_"))
         close = difflib.get_close_matches(text, absent, 1, _ALIKE) or [
@@ -117,6 +114,13 @@ def conversion_of(column: Column, layout: Layout, place: str) -> Conversion:
     if column.unit in ("", "-"):
         return Conversion()
     return conversion(column.unit, layout.units[column.name], f"{place}: {column.name}")
+
+
+def name_and_unit(heading: str) -> tuple[str, str]:
+    """The unit is what stands in brackets at the end, if anything does."""
+    parts = _HEADING.fullmatch(" ".join(heading.lstrip("#% ").split())[:_LONGEST_HEADING])
+    assert parts
+    return parts[1], (parts[2] or "").strip()
 
 
 def _standard(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from singletrack.model.errors import SingletrackError
@@ -49,7 +50,7 @@ def decimal_mark(name: str, cells: Iterable[tuple[int, str]], delimiter: str) ->
 
 def number(cell: str, decimal: str) -> float:
     """NaN for anything else."""
-    plain = _ACCOUNTANTS_MINUS.sub(r"-\1\2", cell.strip().replace("−", "-"))
+    plain = _ACCOUNTANTS_MINUS.sub(r"-\1\2", unicodedata.normalize("NFKC", cell).strip().replace("−", "-"))
     whole, mark, fraction = _SPACED.sub("", _TRUTH.get(plain.lower(), plain)).partition(decimal)
     grouping = "," if decimal == "." else "."
     if _GROUPED[grouping].fullmatch(whole):

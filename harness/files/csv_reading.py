@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from singletrack.harness.files.csv_headings import Ignored, conversion_of, match
+from singletrack.harness.files.csv_headings import Ignored, conversion_of, match, name_and_unit
 from singletrack.harness.files.csv_headings import Layout as Layout
 from singletrack.harness.files.csv_numbers import decimal_mark, looks_like_number, may_be_grouped, number
 from singletrack.harness.files.text_files import open_text
@@ -73,6 +73,15 @@ def read_csv(
     return table
 
 
+def headings_of(source: Path | Mapping[str, Any]) -> list[str]:
+    """Of a table with a column `time`, in lower case and without their units, before it is known what they may be."""
+    if isinstance(source, Path):
+        headings = CsvFile(source, Layout({"time": "s"}, [("time",)], ignored=lambda _: True)).headings
+    else:
+        headings = [str(key) for key in source.keys()]  # noqa: SIM118  (a data frame is no Mapping)
+    return [name_and_unit(heading)[0].lower() for heading in headings]
+
+
 def read_table(source: Path | Mapping[str, Any], layout: Layout, name: str = "") -> Table:
     """From a file, or from columns by their headings, which messages then call `name`."""
     if not isinstance(source, Path):
@@ -111,14 +120,14 @@ def _from_columns(source: Mapping[str, Any], layout: Layout, name: str) -> Table
 class CsvFile:
     def __init__(self, path: Path, layout: Layout) -> None:
         self._path, self._layout, self._decimal = path, layout, ""
-        self._delimiter, self._header_line, self._headings = self._find_header()
+        self._delimiter, self._header_line, self.headings = self._find_header()
         place = f"{path}, line {self._header_line}"
-        self._columns, spare, self._notes = match(place, self._headings, layout)
+        self._columns, spare, self._notes = match(place, self.headings, layout)
         self.names = [column.name for column in self._columns]
-        named = [position for position, heading in enumerate(self._headings) if heading.strip()]
+        named = [position for position, heading in enumerate(self.headings) if heading.strip()]
         self._fewest_cells = max(position for position in named if position not in spare) + 1
         # An unnamed first column is a data frame's index.
-        self._unnamed = [position for position in range(1, len(self._headings)) if position not in named]
+        self._unnamed = [position for position in range(1, len(self.headings)) if position not in named]
         self._read_units_row()
         self._conversions = [conversion_of(column, layout, place) for column in self._columns]
 
@@ -213,7 +222,7 @@ class CsvFile:
 
     def _rows(self, first_line: int = 0) -> Iterator[_Row]:
         delimiter, positions = self._delimiter, [column.position for column in self._columns]
-        delimiters, splits = len(self._headings) - 1, max(positions) + 1
+        delimiters, splits = len(self.headings) - 1, max(positions) + 1
         wanted = itemgetter(*positions) if len(positions) > 1 else itemgetter(slice(splits - 1, splits))
         may_be_plain = delimiter != " " and not self._unnamed
         for line, text in islice(self._lines(), max(self._header_line, first_line - 1), None):
@@ -230,16 +239,16 @@ class CsvFile:
         if first is None:
             return None
         if not looks_like_number(first) and self._layout.completeness(cells) == 1:  # files joined end to end
-            names, own = ([*filter(None, map(self._layout.known, row))] for row in (cells, self._headings))
+            names, own = ([*filter(None, map(self._layout.known, row))] for row in (cells, self.headings))
             if len(names) > 1 and names != own:
                 raise SingletrackError(f"{place}: a second header, which differs from that in line {self._header_line}")
             if names == own:
                 return None
         if _COMMENT.match(text.lstrip('"')):
             return None
-        stray = [*cells[len(self._headings) :], *(cells[n] for n in self._unnamed if n < len(cells))]
+        stray = [*cells[len(self.headings) :], *(cells[n] for n in self._unnamed if n < len(cells))]
         if len(cells) < self._fewest_cells or any(map(str.strip, stray)):
-            named = len(self._headings) - len(self._unnamed)
+            named = len(self.headings) - len(self._unnamed)
             commas = self._delimiter == "," and len(cells) > named
             hint = "; numbers with decimal commas need semicolons between them" if commas else ""
             raise SingletrackError(f"{place}: {len(cells)} cells under {named} column names{hint}")

@@ -79,9 +79,10 @@ def read_inputs(
     """The columns that are inputs of the system. A result's outputs are passed over."""
     variables = {system.column(port): system.variable(port) for port in system.ports("input")} | system.inputs
     outputs, passed = set(map(str.lower, system.outputs)), list[str]()
+    not_inputs = outputs | {system.column(port).lower() for port in system.ports("parameter")}
 
     def is_result(heading: str) -> bool:
-        if found := heading in outputs or heading.startswith(("joystick.", "rider.", "controller")):
+        if found := heading in not_inputs or heading.startswith(("joystick.", "rider.", "controller")):
             passed.append(heading)
         return found
 

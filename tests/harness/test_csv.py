@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from singletrack.harness import SingletrackError
-from singletrack.harness.files.csv_reading import read_csv
+from singletrack.harness.files.csv_reading import headings_of, read_csv
 from singletrack.harness.files.csv_writing import csv_line
 
 UNITS = {"time": "s", "steer_torque": "N.m", "lean_command": "rad"}
@@ -146,3 +146,8 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 
 def test_written_text_stays_text():
     assert csv_line(["=cmd()", 'a,"b"', "-1.5", -2, "-x"]) == b'\'=cmd(),"a,""b""",-1.5,-2,\'-x\n'
+
+
+def test_headings_can_be_had_before_their_meaning(tmp_path):
+    (tmp_path / "in.csv").write_text("My run\nTime;Steer_servo.angle [deg]\n0;1")
+    assert headings_of(tmp_path / "in.csv") == headings_of({"time": 0, "steer_servo.angle": 1})

@@ -68,6 +68,7 @@ def test_a_table_may_still_wait_for_its_time():
         ({"pedal_torque": [1]}, "no column named time"),
         ({"time": [0, 1], "pedal_torqe": 1}, "did you mean pedal_torque"),
         ({"time": [0, 1], "colour": 1}, "no column of inputs beside time; passing over the column colour"),
+        ({"time": [0, 1], "pedal_torque": 1, "terrain.friction": 1}, "terrain.friction is not an input"),
         ({"time": [0, 2, 1], "pedal_torque": 1}, "row 2: time runs backwards"),
         ({"time": [0, 1], "pedal_torque": ["a", "b"]}, "must be a number"),
     ],

@@ -235,3 +235,10 @@ def test_a_hundred_kilometres_of_gravel_fit_in_a_gigabyte(here):
     )
     kilobytes = int(subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout)
     within(kilobytes / 1e6, 1.0, "GB of memory for 100 km of gravel")
+
+
+def test_the_terrain_command_writes_a_routes_ground(here, command, refused):
+    (here / "climb.csv").write_text("x,y,z\n0,0,0\n50,0,2")
+    command("terrain --path climb.csv -o climb.grid")
+    assert Laid("climb.csv", "climb.grid").heights[-1] == pytest.approx(2, abs=0.01)
+    assert "is not a file" in refused("terrain --path . -o climb.grid")

@@ -12,7 +12,7 @@ from singletrack.harness.files.text_files import read_text
 from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 
-MOST_GPX_BYTES = 100_000_000
+MOST_GPX_BYTES = 50_000_000
 _COLUMNS = Layout(
     units={"x": "m", "y": "m", "lon": "deg", "lat": "deg", "z": "m", "speed": "m/s"},
     required=[("x", "y"), ("lon", "lat")],

@@ -145,11 +145,11 @@ def _made(table: dict[str, Any], file: Path, under: dict[str, Value], has_shape:
 
 
 def _fingerprint(path: Path) -> list[tuple[str, str]]:
-    beside = [path.with_suffix(suffix) for suffix in (*_SIDE_FILES, f"{path.suffix}.aux.xml")]
-    files = [path, *filter(Path.is_file, beside)]
-    for file in files:
+    check_file(path, MOST_BYTES)
+    beside = [*filter(Path.is_file, map(path.with_suffix, (*_SIDE_FILES, f"{path.suffix}.aux.xml")))]
+    for file in beside:
         check_file(file, MOST_BYTES)
-    return [(file.name, file_digest(file)) for file in files]
+    return [(file.name, file_digest(file)) for file in (path, *beside)]
 
 
 def _start_of(table: Path) -> dict[str, Value]:

@@ -19,6 +19,8 @@ Keys = NDArray[np.int64]
 MOST_NODES = 100_000_000
 _BATCH = 32
 """Patches that are computed at once: enough for NumPy, and few enough for the processor's cache."""
+_SNAPS = 16
+"""Points that are within the same sixteenth of a patch count as one, in the search for patches."""
 _NODE_NUMBERS = np.arange(PATCH_NODES) - 1
 
 
@@ -50,11 +52,13 @@ class Layer:
 
     def near(self, x: Array, y: Array, margin: float) -> Keys:
         """The patches that hold any node within `margin` of these points."""
-        place = (np.ravel(x) + 1j * np.ravel(y)) * self._cells_per_metre / PATCH
-        reach = (margin / self.cell + 2) / PATCH
+        places = (np.ravel(x) + 1j * np.ravel(y)) * self._cells_per_metre / PATCH
+        places = np.unique(np.round(places * _SNAPS)) / _SNAPS
+        reach = (margin / self.cell + 2) / PATCH + 0.5 / _SNAPS
         shifts = np.linspace(-reach, reach, math.ceil(2 * reach) + 1)
-        rows = _distinct(np.concatenate([place.real + 1j * np.floor(place.imag + shift) for shift in shifts]))
-        found = np.unique([np.floor(rows.real + shift) + 1j * rows.imag for shift in shifts])
+        found = np.unique(
+            [np.floor(places.real + east) + 1j * np.floor(places.imag + north) for east in shifts for north in shifts]
+        )
         self.check_size(len(self.patches) + len(found))
         return np.column_stack([found.real, found.imag]).astype(np.int64)
 
@@ -129,14 +133,6 @@ class Layer:
         for neighbours in where:
             np.maximum.at(entries[:, 1:], neighbours, own)
         return low, high, np.column_stack([flat.real, flat.imag]).astype(np.int64), entries
-
-
-def _distinct(places: NDArray[np.complex128]) -> NDArray[np.complex128]:
-    """Of points whose rows are whole, the first and the last in each patch, which are all that a margin needs."""
-    places = np.sort(places.imag + 1j * places.real)
-    new = np.append(True, np.diff(places.real + 1j * np.floor(places.imag)) != 0)
-    kept = places[new | np.roll(new, -1)]
-    return np.asarray(kept.imag + 1j * kept.real)
 
 
 def _section_count(blocks: Sequence[Nodes]) -> int:

@@ -17,13 +17,13 @@ _MOVING = 0.5
 """A logged speed below this, in m/s, is a pause."""
 
 
-class Placed(NamedTuple):
+class PlacedRoute(NamedTuple):
     line: Line
     site: Site
     notes: list[str]
 
 
-def placed(route: Route, site: Site | None, covers: Callable[[Array, Array], Any] | None) -> Placed:
+def placed(route: Route, site: Site | None, covers: Callable[[Array, Array], Any] | None) -> PlacedRoute:
     """`covers` says where measured ground is. Ground with no `site` is nowhere, until the route gives it one."""
     notes, own_site = list(route.notes), site is None
     site = site or Site()
@@ -58,7 +58,7 @@ def placed(route: Route, site: Site | None, covers: Callable[[Array, Array], Any
         notes.append(f"it ends after {len(line.points) * line.spacing:.0f} m, where its speed is 0")
     if covers is not None and (off := (~covers(*line.points.T)).sum() * line.spacing) > 2 * RUN_UP:
         notes.append(f"{off:.0f} m of it are off its ground")
-    return Placed(line, site, notes)
+    return PlacedRoute(line, site, notes)
 
 
 def _touches(points: Array, covers: Callable[[Array, Array], Any]) -> bool:
