@@ -2,16 +2,15 @@
 
 import ctypes
 import functools
-import weakref
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from singletrack.fmu.batch import libraries, structures
-from singletrack.fmu.batch.structures import MESSAGE_BYTES, padded
+from singletrack.fmu.batch.structures import MESSAGE_BYTES, padded, text_of
+from singletrack.fmu.batch.tables import Table, shared_table
 from singletrack.fmu.batch.threads import side_by_side, usable_cores
 from singletrack.fmu.packaging.derivation import NativeUnit
 from singletrack.model.errors import SingletrackError
@@ -63,7 +62,7 @@ class Batch:
         self._file = starts.pop(self._file_name)
         self._settable = self._selection(tuple(starts))
         self._starts = np.array([starts[name] for name in self._settable.columns], float)
-        self._point_at(self._every, [""])
+        self._point_at(self._every, self._tables_of([""]))
 
     def _allocate(self, width: int) -> None:
         sizes, self.library.describe_model.restype = (ctypes.c_int64 * 4)(), ctypes.c_void_p
@@ -73,7 +72,7 @@ class Batch:
         self._blocks = padded((-(-self.count // width), lane_length, width), np.float64)
         self._rows = padded((self.count, row_length), np.float64)
         self._addresses, self._tables = np.zeros(self.count, np.uintp), np.empty(self.count, object)
-        self._messages = np.full(self.count, b"it has not been started", f"S{MESSAGE_BYTES}")
+        self._messages = np.zeros(self.count, f"S{MESSAGE_BYTES}")
         self._switches = np.zeros((self.count, switch_count), bool)
         arrays = self._blocks, self._rows, self._addresses, self._messages, self._switches
         admit = ctypes.cast(self.library.admit, ctypes.c_void_p)
@@ -87,7 +86,7 @@ class Batch:
 
     @property
     def failures(self) -> dict[int, str]:
-        return {row: _text(self._messages[row]) for row in np.flatnonzero(self.failed).tolist()}
+        return {row: text_of(self._messages[row]) for row in np.flatnonzero(self.failed).tolist()}
 
     def start(self, values: Values | Sequence[Values] = (), rows: Rows | None = None) -> None:
         """Starts these rows, or all, from the batch's values with these on top. A list has a mapping for each row."""
@@ -99,8 +98,7 @@ class Batch:
                     files[place] = value
                 else:
                     numbers[place, self._settable.columns[name]] = value
-        self._point_at(rows, files.tolist())
-        self._may_differ = True
+        self._point_at(rows, self._tables_of(files.tolist()))
         shares = max(min(self.threads, len(rows) // ROWS_PER_THREAD), 1)
         parts = (slice(len(rows) * n // shares, len(rows) * (n + 1) // shares) for n in range(shares))
         side_by_side([functools.partial(self._call, "start", rows[p], self._settable, numbers[p]) for p in parts])
@@ -136,20 +134,24 @@ class Batch:
     def restore(self, states: Sequence[bytes], rows: Rows | None = None) -> None:
         """From one saved state for all these rows, or one for each."""
         rows, message = self._every if rows is None else rows, ctypes.create_string_buffer(MESSAGE_BYTES)
-        self.library.file_of_state.restype = ctypes.c_char_p
-        files = []
-        for state in states:
-            if (file := self.library.file_of_state(state, ctypes.c_int64(len(state)), message)) is None:
-                raise SingletrackError(_text(message.value))
-            files.append(file.decode())
-        self._point_at(rows, files)
-        self._may_differ = True
-        self._messages[rows] = b"its state could not be restored"
-        self._call("restore", rows, states=np.frombuffer(b"".join(states), np.uint8).reshape(len(states), -1))
+        if len(set(map(len, states))) > 1:
+            raise SingletrackError("the saved states differ in length")
+        joined = np.frombuffer(b"".join(states), np.uint8).reshape(len(states), -1)
+        needed, shape = (structures.SharedTable * len(states))(), map(ctypes.c_int64, joined.shape)
+        self.library.inspect_states(ctypes.c_void_p(joined.ctypes.data), *shape, needed, message)
+        if message.value:
+            raise SingletrackError(text_of(message.value))
+        files = [table.file.decode() for table in needed]
+        tables = self._tables_of(files)
+        for file, table, wanted in zip(files, tables, needed, strict=True):
+            if table.native.checksum != wanted.checksum:
+                raise SingletrackError(f"the file {file} has changed since the state was saved")
+        self._point_at(rows, tables)
+        self._call("restore", rows, states=joined)
 
     def kernel(self, outputs: tuple[str, ...] = ()) -> int:
         """The address of the code that reports these outputs, or with none of the code that advances."""
-        return libraries.kernel(self.unit, self._digest, self.instructions, self.facts, outputs)
+        return libraries.kernel(self.unit, self._digest, libraries.Wish(self.instructions, self.facts, outputs))
 
     @property
     def facts(self) -> tuple[bool | None, ...]:
@@ -172,11 +174,14 @@ class Batch:
             )
         return self._selections[names]
 
-    def _point_at(self, rows: Rows, files: Sequence[str]) -> None:
-        """At one table file, or at one for each row."""
-        tables = {file: _shared_table(self.library, str(file)) for file in set(files)}
-        self._tables[rows] = [tables[file] for file in files]
-        self._addresses[rows] = [ctypes.addressof(tables[file].native) for file in files]
+    def _tables_of(self, files: Sequence[str]) -> list[Table]:
+        tables = {file: shared_table(self.library, str(file)) for file in set(files)}
+        return [tables[file] for file in files]
+
+    def _point_at(self, rows: Rows, tables: Sequence[Table]) -> None:
+        """At one table, or at one for each row. The rows are of no use until they have been started or restored."""
+        self._tables[rows], self._addresses[rows] = tables, [ctypes.addressof(table.native) for table in tables]
+        self._messages[rows], self._may_differ = b"it has not been started", True
 
     def _call(
         self, verb: str, rows: Rows, selection: _Selection | None = None, numbers: Any = None, states: Any = None
@@ -190,33 +195,4 @@ class Batch:
             request.states, request.stride = states.ctypes.data, self._saved_size if len(states) > 1 else 0
         done = self.library[f"{verb}_rows"](ctypes.byref(self.native), ctypes.byref(request), message)
         if message.value:
-            raise SingletrackError(f"{self.unit.name} {rows[done]}: {_text(message.value)}")
-
-
-def _text(message: bytes) -> str:
-    return message.partition(b"\0")[0].decode(errors="ignore")
-
-
-class _Table:
-    """A table file in memory, read and checked by the runtime."""
-
-    def __init__(self, library: ctypes.CDLL, file: str) -> None:
-        def allocate(count: int) -> Any:
-            self._numbers = padded((count,), np.float32)
-            return self._numbers.ctypes.data
-
-        self.native, message = structures.SharedTable(file=file.encode()), ctypes.create_string_buffer(MESSAGE_BYTES)
-        allocator = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)(allocate)
-        library.read_shared_table(ctypes.byref(self.native), allocator, message)
-        if message.value:
-            raise SingletrackError(_text(message.value))
-
-
-_tables: weakref.WeakValueDictionary[object, _Table] = weakref.WeakValueDictionary()
-
-
-def _shared_table(library: ctypes.CDLL, file: str) -> _Table:
-    """Kept while some row uses it, and read again if the file has changed."""
-    status = Path(file).stat() if file and Path(file).is_file() else None
-    key = file, status and (status.st_mtime_ns, status.st_size)
-    return _tables.get(key) or _tables.setdefault(key, _Table(library, file))
+            raise SingletrackError(f"{self.unit.name} {rows[done]}: {text_of(message.value)}")

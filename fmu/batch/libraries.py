@@ -8,12 +8,12 @@ import ctypes
 import functools
 import logging
 import pickle
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from singletrack.fmu.cache import cached, code_digest, digest
+from singletrack.fmu.cache import cached, code_digest, digest, file_digest
 from singletrack.fmu.packaging import compiler, linking
+from singletrack.fmu.packaging.compiler import Target
 from singletrack.fmu.packaging.derivation import NativeUnit
 
 if TYPE_CHECKING:
@@ -40,6 +40,16 @@ INSTRUCTIONS = {
 }
 
 
+class Wish(NamedTuple):
+    """Which kernel is meant."""
+
+    instructions: str
+    facts: tuple[bool | None, ...]
+    """For each switch, the truth that it has in every row, if there is one."""
+    outputs: tuple[str, ...] = ()
+    """What it reports. With none, it advances."""
+
+
 def available(library: ctypes.CDLL) -> list[str]:
     """The instructions that this processor has, ending with the widest."""
     level = library.x86_level()
@@ -47,44 +57,44 @@ def available(library: ctypes.CDLL) -> list[str]:
 
 
 @functools.cache
-def rows_library(unit: NativeUnit, unit_digest: str) -> ctypes.CDLL:
-    target = compiler.host_target()
+def rows_library(unit: NativeUnit, _digest: str) -> ctypes.CDLL:
+    return ctypes.CDLL(str(build_rows(unit, compiler.host_target())))
 
+
+@functools.cache
+def kernel(unit: NativeUnit, _digest: str, wish: Wish) -> int:
+    """Its address."""
+    library = ctypes.CDLL(str(build_kernel(unit, wish, compiler.host_target())))
+    return ctypes.cast(library.kernel, ctypes.c_void_p).value or 0
+
+
+def build_rows(unit: NativeUnit, target: Target) -> Path:
     def make(folder: Path) -> None:
-        (folder / "switches.c").write_text(_sources(unit, unit_digest).rows())
+        (folder / "switches.c").write_bytes(_sources(unit, unit.digest).rows().encode())
         compiler.compile_objects([folder / "switches.c", FOLDER / "rows.c", FOLDER / "run.c"], target, folder)
         own = sorted(folder.glob("*.o"))
         compiler.link("rows", [*own, *linking.Build(unit, {}).objects(target, folder)], target, folder)
 
-    key = unit_digest, target, compiler.fingerprint(), _hand_written()
-    return ctypes.CDLL(str(cached(f"{unit.name}-rows", key, make, _CODE) / f"rows{target.suffix}"))
+    key = unit.digest, target, compiler.fingerprint(), _hand_written()
+    return cached(f"{unit.name}-rows", key, make, _CODE) / f"rows{target.suffix}"
 
 
-@functools.cache
-def kernel(
-    unit: NativeUnit, unit_digest: str, instructions: str, facts: Sequence[bool | None], outputs: Sequence[str] = ()
-) -> int:
-    """The address of the kernel that reports these outputs, or with none of the one that advances."""
+def build_kernel(unit: NativeUnit, wish: Wish, target: Target) -> Path:
+    """The binary is kept by its text, so that wishes which lead to the same code share it."""
+    instructions, facts, outputs = wish
 
-    def make_source(folder: Path) -> None:
-        sources = _sources(unit, unit_digest)
-        (folder / "kernel.c").write_text(sources.report(facts, outputs) if outputs else sources.advance(facts))
-
-    source = cached(f"{unit.name}-lanes", (unit_digest, facts, outputs), make_source, _CODE) / "kernel.c"
-    library = ctypes.CDLL(str(compiled(unit, source.read_text(), instructions, compiler.host_target())))
-    return ctypes.cast(library.kernel, ctypes.c_void_p).value or 0
-
-
-def compiled(unit: NativeUnit, source: str, instructions: str, target: compiler.Target) -> Path:
-    """Kept by its text, so that settings which lead to the same code share it."""
+    def write(folder: Path) -> None:
+        sources = _sources(unit, unit.digest)
+        text = sources.report(facts, outputs) if outputs else sources.advance(facts)
+        (folder / "kernel.c").write_bytes(text.encode())
 
     def make(folder: Path) -> None:
-        log.info("Compiling the %s for %s lanes ...", unit.name, instructions)
-        (folder / "kernel.c").write_text(source)
-        compiler.compile_objects([folder / "kernel.c"], target, folder, lane_flags(instructions))
+        log.info("Compiling the %s's %s for %s ...", unit.name, "outputs" if outputs else "steps", instructions)
+        compiler.compile_objects([source], target, folder, lane_flags(instructions))
         compiler.link("kernel", [folder / "kernel.o", *linking.platform_objects(target)], target, folder)
 
-    key = digest(source), INSTRUCTIONS[instructions], target, compiler.fingerprint(), _hand_written()
+    source = cached(f"{unit.name}-lanes", (unit.digest, facts, outputs), write, _CODE) / "kernel.c"
+    key = file_digest(source), INSTRUCTIONS[instructions], target, compiler.fingerprint(), _hand_written()
     return cached(f"{unit.name}-kernel", key, make, code=()) / f"kernel{target.suffix}"
 
 

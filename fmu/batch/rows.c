@@ -136,14 +136,13 @@ static const char *save_one(Instance *self, const Batch *batch, const Request *r
     return serialise(self->backup, request->states + number * request->stride, saved_size());
 }
 
+/* The row has the table that the state needs, or the core would replace it. */
 static const char *restore_one(Instance *self, const Batch *batch, const Request *request, int64_t number) {
     if (copy_previous(batch, request, number)) return NULL;
     const int64_t row = request->rows[number];
     void *state = NULL;
     resume(self, batch, row);
     const char *error = deserialise(self, request->states + number * request->stride, saved_size(), &state);
-    if (!error && saved_progress(state)->table_checksum != self->table_checksum)
-        error = explain(self, "the file %s has changed since the state was saved", self->progress.file);
     if (!error && !(error = set_state(self, state))) {
         keep_message(batch->messages[row], self->progress.mode == STEPPING ? NULL : "it was not running when saved");
         copy_to_lane(batch, row);
@@ -190,16 +189,18 @@ EXPORTED void read_shared_table(SharedTable *table, float *(*allocate)(int64_t c
     destroy_instance(&self);
 }
 
-/* The table file of a saved state of this size, or NULL and a message if the state is no good. */
-EXPORTED const char *file_of_state(const char *bytes, int64_t size, char *message) {
+/* Checks saved states that are each of this size, and gives the file and checksum of the table that each needs. */
+EXPORTED void inspect_states(const char *bytes, int64_t count, int64_t size, SharedTable *tables, char *message) {
     Instance self = {0};
-    void *state = NULL;
     const char *error = create_instance(&self);
-    if (!error) error = deserialise(&self, bytes, size, &state);
+    for (int64_t n = 0; n < count && !error; n++, bytes += size) {
+        void *state = NULL;
+        if (!(error = deserialise(&self, bytes, size, &state)))
+            tables[n].file = saved_progress(bytes)->file, tables[n].checksum = saved_progress(bytes)->table_checksum;
+        free_state(&state);
+    }
     keep_message(message, error);
-    free_state(&state);
     destroy_instance(&self);
-    return error ? NULL : saved_progress(bytes)->file;
 }
 
 EXPORTED const Variable *describe_model(int64_t *sizes) {

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from singletrack.fmu.batch import structures
 from singletrack.fmu.batch.batch import Batch
-from singletrack.fmu.batch.structures import FED, MESSAGE_BYTES
+from singletrack.fmu.batch.structures import FED, MESSAGE_BYTES, text_of
 from singletrack.fmu.batch.threads import side_by_side
 from singletrack.model.errors import SingletrackError
 
@@ -74,7 +74,7 @@ class Run:
         message = ctypes.create_string_buffer(MESSAGE_BYTES)
         row = self._first.library.find_refused_row(ctypes.byref(native), message)
         if message.value:
-            raise SingletrackError(f"row {row} of the inputs: {message.value.decode(errors='ignore')}")
+            raise SingletrackError(f"row {row} of the inputs: {text_of(message.value)}")
         record = np.empty((shape[0], steps, native.recorded_count))
         if steps:
             self._run(record)

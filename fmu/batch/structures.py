@@ -55,3 +55,7 @@ def padded(shape: tuple[int, ...], kind: type) -> Any:
     memory: Any = np.zeros(size + 2 * _MARGIN + _ALIGNMENT, kind)
     first = _MARGIN + -(memory.ctypes.data + _MARGIN * item) % _ALIGNMENT // item
     return memory[first : first + size].reshape(shape)
+
+
+def text_of(message: bytes) -> str:
+    return message.partition(b"\0")[0].decode(errors="ignore")

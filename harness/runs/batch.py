@@ -181,6 +181,11 @@ class Bicycles:
         self._batch.restore(saved.states, rows)
         return self._begin(rows, saved.times)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, or a pickled one, goes on from the same moment by itself."""
+        arguments = self.scenario, self.count, self.inputs, self.outputs, self._options
+        return _revived, (type(self), arguments, self._starts_as, self.save())
+
     def close(self) -> None:
         """Frees their memory."""
         self._opened = None
@@ -253,10 +258,12 @@ class Bicycles:
 
     def _is_of_the_start(self, setting: tuple[str, Any]) -> bool:
         variable, values = self._batch.variables.get(setting[0]), np.asarray(setting[1])
+        values = np.array(values.tolist()) if values.dtype == object else values
         return bool(
             variable
             and variable.name.startswith(_OF_THE_START)
-            and values.dtype == float
+            and variable.kind is float
+            and values.dtype.kind in "if"
             and values.ndim < 2
             and ((values >= variable.minimum) & (values <= variable.maximum) & np.isfinite(values)).all()
         )
@@ -275,6 +282,15 @@ class Bicycles:
                 raise SingletrackError("reset: all of a batch have the same parts, and these settings change them")
             self._open(self.scenario if configurations == {self.scenario.configuration} else variants[0])
         return [each.parameters for each in variants]
+
+
+def _revived(kind: type[Bicycles], arguments: tuple[Any, ...], starts_as: Scenario, saved: SavedBicycles) -> Bicycles:
+    bicycles = kind.__new__(kind)
+    bicycles._set_up(*arguments)
+    if starts_as.configuration != bicycles.scenario.configuration:
+        bicycles._open(starts_as)
+    bicycles.restore(saved)
+    return bicycles
 
 
 def _names(names: Sequence[str]) -> tuple[str, ...]:

@@ -135,7 +135,8 @@ def test_rollouts_from_the_saved_state_of_one_bicycle(batch):
     assert batch.time == pytest.approx([0.4] * COUNT) and (batch.get("torso.mass") == 55).all()
 
     saved, best = pickle.loads(pickle.dumps(batch.save())), batch.save(where=3)
-    later = batch.rollout(inputs[0])
+    twin, later = pickle.loads(pickle.dumps(batch)), batch.rollout(inputs[0])
+    assert (twin.rollout(inputs[0]) == later).all()
     assert (batch.rollout(inputs[0], saved) == later).all()
     assert (batch.rollout(inputs[0], best) == later[3]).all()
 

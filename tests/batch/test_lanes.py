@@ -20,6 +20,7 @@ from procedures import (
 )
 
 from singletrack.fmu.batch import libraries
+from singletrack.fmu.batch.batch import Batch
 from singletrack.fmu.batch.printing import BlockPrinter
 from singletrack.fmu.batch.structures import padded
 from singletrack.fmu.packaging import compiler, native
@@ -106,3 +107,14 @@ def test_a_loop_that_is_spread_over_lanes_gives_the_bits_of_the_plain_one(scalar
     assert "in_lanes" in spread.text
     for seed in range(100):
         assert list(spread(procedure, *random_case(seed))) == list(plain(procedure, *random_case(seed)))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("target", "instructions"), [(compiler.WINDOWS, "sse2"), (compiler.WINDOWS, "avx512"), (compiler.MAC_ARM, "neon")]
+)
+def test_a_batch_links_for_other_platforms(target, instructions):
+    """Their linkers, unlike Linux's, refuse a function that is missing."""
+    wish = libraries.Wish(instructions, Batch(native.BICYCLE, 1).facts)
+    assert b"kernel" in libraries.build_kernel(native.BICYCLE, wish, target).read_bytes()
+    assert b"take_blocks" in libraries.build_rows(native.RIDER, target).read_bytes()
