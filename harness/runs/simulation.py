@@ -49,24 +49,29 @@ def run(
     scenario: Scenario, output: Path | None = None, keep: Sequence[str] | None = None, *, keep_gains: bool = True
 ) -> Result:
     """`keep_gains` caches the rider's design on disk, which is not worth it for each of many variants."""
+    with ExitStack() as cleanup, scenario.explaining():
+        system = system_of(scenario, cleanup, keep_gains=keep_gains)
+        return run_of(scenario, system, about(scenario) if output else None).ride(output, keep)
+
+
+def run_of(scenario: Scenario, system: System, about: About | None = None) -> Run:
     path_time = None
     if scenario.path and scenario.rider:
         header, _ = read_path(scenario.path)
         path_time = header.rows * header.spacing / SLOWEST_ON_A_PATH
-    with ExitStack() as cleanup, scenario.explaining():
-        return Run(
-            system=system_of(scenario, cleanup, keep_gains=keep_gains),
-            step=scenario.step,
-            parameters=scenario.parameters,
-            about=about(scenario) if output else None,
-            inputs=scenario.inputs,
-            held=scenario.held,
-            restarts=scenario.restarts,
-            duration=scenario.duration,
-            path_time=path_time,
-            path=scenario.path,
-            has_path=path_time is not None,
-        ).ride(output, keep)
+    return Run(
+        system=system,
+        step=scenario.step,
+        parameters=scenario.parameters,
+        about=about,
+        inputs=scenario.inputs,
+        held=scenario.held,
+        restarts=scenario.restarts,
+        duration=scenario.duration,
+        path_time=path_time,
+        path=scenario.path,
+        has_path=path_time is not None,
+    )
 
 
 def _run_of_archive(archive: Path, options: Options, cleanup: ExitStack) -> Run:

@@ -35,7 +35,7 @@ class Sources(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Scenario:
     options: Options
-    """As they were given."""
+    """As they were given, but for the files that the ride opens, which no longer depend on the working folder."""
     use: Use
     sources: Sources
     bike: Bike
@@ -126,7 +126,7 @@ def resolve(use: Use | None = None, /, **options: Unpack[Options]) -> Scenario:
 
 def _read(options: Options, use: Use) -> Sources:
     with guard() as reading:
-        bike = _bike(options).naming(use.names)
+        bike = _bike(options).naming((*use.names, *_wired(options)))
         recording = recorded(bike)
         if bike.recording and options.get("inputs") is not None and recording.model != model_mark():
             log.warning("The model has changed since this was recorded, so the ride may differ from the recording.")
@@ -137,6 +137,17 @@ def _read(options: Options, use: Use) -> Sources:
 
             joystick = joystick_values(use.joystick_settings, {})
     return Sources(bike.with_values(course.values, course.place), course, recording, joystick, frozenset(reading.read))
+
+
+def _wired(options: Options) -> list[str]:
+    """The names that the user's controllers read and write, which may be those of optional parts."""
+    own = [source for source in chain.sources(options.get("controller")) if source is not chain.RIDER]
+    if not own:
+        return []
+    from singletrack.harness.cosim.controllers import port_names
+
+    connect = chain.connections(options.get("connect") or {}, chain.controllers(own, {}))
+    return [*(name for source in own for name in port_names(source)), *(name for _, name in connect)]
 
 
 def _bike(options: Options) -> Bike:
@@ -166,8 +177,9 @@ def _scenario(options: Options, use: Use, sources: Sources, more: Mapping[str, A
     step = check_step(sources.recorded.step or STEP if step is None else seconds(step, "the step"))
     if duration is not None:
         step_count(duration := seconds(duration, "the duration"), step)
+    inputs = Path(inputs).absolute() if isinstance(inputs, str | Path) else inputs
     scenario = Scenario(
-        options=options | {"values": values},
+        options=options | {"values": values, "controller": [each.source for each in controllers], "inputs": inputs},
         use=use,
         sources=sources,
         bike=bike,
@@ -175,7 +187,7 @@ def _scenario(options: Options, use: Use, sources: Sources, more: Mapping[str, A
         controllers=controllers,
         connect=chain.connections(options.get("connect") or {}, controllers),
         joystick=_joystick(sources.joystick, chain.of_unit("joystick", values)),
-        inputs=Path(inputs).absolute() if isinstance(inputs, str | Path) else inputs,
+        inputs=inputs,
         step=step,
         duration=duration,
         restarts=() if inputs is None else sources.recorded.restarts,
