@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from singletrack.harness.analysis.linkage_curves import linkage as linkage
+    from singletrack.harness.analysis.linkage_curves import load_cases as load_cases
     from singletrack.harness.analysis.modes import stability as stability
     from singletrack.harness.analysis.reporting.page import report as report
     from singletrack.harness.analysis.steady_riding import state_space as state_space
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from singletrack.harness.runs.simulation import simulate as simulate
     from singletrack.harness.runs.stepping import Bicycle as Bicycle
     from singletrack.harness.runs.sweeps import sweep as sweep
+    from singletrack.harness.scenario.bikes import read_bike as read_bike
     from singletrack.model.errors import SingletrackError as SingletrackError
 
 _HOMES = {
@@ -31,6 +33,8 @@ _HOMES = {
     "fit": "harness.analysis.fitting",
     "ground": "harness.analysis.surveying",
     "linkage": "harness.analysis.linkage_curves",
+    "load_cases": "harness.analysis.linkage_curves",
+    "read_bike": "harness.scenario.bikes",
     "replay": "harness.runs.replaying",
     "report": "harness.analysis.reporting.page",
     "ride": "harness.runs.riding",

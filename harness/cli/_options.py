@@ -31,13 +31,14 @@ Joystick = Annotated[str | None, Parameter(metavar="F.toml", help="Axes, dead zo
 @dataclass(frozen=True, kw_only=True)
 class BikeOptions:
     bike: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
-    """A preset such as trail (the default), enduro, road or city; or a .toml, .txt or .yml file."""
+    """trail (the default), enduro, downhill, emtb, hardtail, gravel, road, city, benchmark or steer_by_wire; or a
+    .toml, .txt or .yml file."""
     rider_file: Annotated[str | None, Parameter(metavar="FILE")] = None
     """A BicycleParameters rider, for a measured bicycle."""
     part: Annotated[tuple[str, ...], Parameter(metavar="FILE.py", show_default=False)] = ()
     """A part of your own: a force, a sensor, a body or a tyre law. Its code is run."""
     terrain: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
-    """flat, hills, gravel, cobbles or course; or a .toml, .tif, .asc, .png, .crg or .csv file."""
+    """flat, hills, gravel, cobbles, course or descent; or a .toml, .tif, .asc, .png, .crg or .csv file."""
     set: Annotated[tuple[str, ...], Parameter(metavar="NAME=VALUE", show_default=False)] = ()
     """A setting, over those of any file, in SI units or with its unit. Begin with rider. or controller. for theirs."""
 

@@ -1,5 +1,6 @@
 """From options to a scenario."""
 
+import inspect
 import pickle
 from pathlib import Path
 
@@ -8,6 +9,13 @@ import pytest
 
 from singletrack.harness import SingletrackError, simulate
 from singletrack.harness.scenario.scenario import resolve
+
+
+class Still:
+    inputs, outputs = (), ("steer_torque",)
+
+    def step(self, *_):
+        return {"steer_torque": 0}
 
 
 def test_a_variant_is_the_scenario_of_all_its_values():
@@ -33,7 +41,8 @@ def test_values_may_have_units_and_come_from_numpy():
 
 
 def test_controllers_keep_their_order_and_get_their_values(here):
-    mine = object()
+    (here / "a.py").write_text(inspect.getsource(Still))
+    mine = Still()
     values = {"controller.gain": 1, "Controller2": {"gain": 2}, "rider.cruise_speed": 3}
     scenario = resolve(controller=["a.py", "rider", mine], values=values, connect={"out": ["a", "b"], "in": 0.5})
     assert scenario.controllers == (
@@ -49,10 +58,10 @@ def test_controllers_keep_their_order_and_get_their_values(here):
     [
         ({"values": {"rider.pace": 1}}, "rider.pace is set, but there is no rider"),
         ({"values": {"controller.gain": 1}, "controller": "rider"}, "there is no controller in"),
-        ({"values": {"controller2.gain": 1}, "controller": "a.py"}, "there is no controller2 in"),
+        ({"values": {"controller2.gain": 1}, "controller": Still}, "there is no controller2 in"),
         ({"values": {"joystick.steer.gain": 1}}, "there is no joystick"),
         ({"connect": {"a": "b"}, "controller": "rider"}, "--connect maps the ports of your own"),
-        ({"path": "circle", "controller": "a.py"}, "add --controller rider"),
+        ({"path": "circle", "controller": Still}, "add --controller rider"),
         ({"controller": ["rider", "none"]}, "cannot go with another"),
         ({"controller": ["rider", "rider"]}, "given twice"),
         ({"values": {"frame.mass": "3 m"}}, "cannot be converted to kg"),
