@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from singletrack.harness.cosim.system import System
+from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 
 SHORTEST_TICK = 1e-6
@@ -56,6 +59,11 @@ def clock(system: System, step: float) -> Clock:
         # A controller's outputs act at once. Those of a model hold for the end of its step, and wait for it.
         rates[name] = Rate(span, every, every - 1 if name in periods and name not in system.sample_times else 0)
     return Clock(tick, ticks, rates)
+
+
+def step_times(start_time: float, step: float, first: int, count: int) -> Array:
+    """They are multiples of the step, rounded so that they print as such."""
+    return (start_time + np.arange(first, first + count, dtype=float) * step).round(10)
 
 
 def _divides(one: float, other: float) -> bool:

@@ -25,8 +25,15 @@ def open_controller(source: object, name: str, plant: Mapping[str, Variable]) ->
 
 
 def port_names(source: object) -> list[str]:
-    """Of its inputs and outputs, which say what the plant must have. The files that it needs are noted as read."""
-    with open_controller(source, "controller", {}) as controller:
+    """Of its inputs and outputs, which say what the plant must have. The files that it needs are noted as read.
+
+    One that cannot be opened has none. The ride says why.
+    """
+    try:
+        controller = open_controller(source, "controller", {})
+    except SingletrackError:
+        return []
+    with controller:
         if isinstance(controller, PythonController) and isinstance(source, Path):
             for file in controller_files(source, controller.behaviour).values():
                 note_read(file)

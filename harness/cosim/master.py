@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from singletrack.harness.cosim.clock import clock
+from singletrack.harness.cosim.clock import clock, step_times
 from singletrack.harness.cosim.components import Action, Component
 from singletrack.harness.cosim.native_loop import NativeLoop, runs_natively
 from singletrack.harness.cosim.signals import Signals
@@ -94,8 +94,8 @@ class Master:
         return float(self.times(1)[0]) if self.end_time is None else round(self.end_time, 10)
 
     def times(self, count: int) -> Array:
-        """Of the next steps. They are multiples of the step, rounded so that they print as such."""
-        return (self._start_time + np.arange(self.count, self.count + count, dtype=float) * self.step).round(10)
+        """Of the next steps."""
+        return step_times(self._start_time, self.step, self.count, count)
 
     def start(self, changes: Mapping[str, Mapping[str, Value]] | None = None) -> None:
         """Starts every component afresh at the present time, with these values on top of the system's."""

@@ -37,13 +37,13 @@ class Signals:
 
         applied = self.inputs[plant] if plant else []
         order = sorted(system.components, key=lambda name: name != plant)
-        self._recorded = [*applied, *(port for name in order for port in self.outputs[name])]
+        self.recorded_ports = [*applied, *(port for name in order for port in self.outputs[name])]
         others = [port for name in order if name != plant for port in self.inputs[name]]
-        ports = [*self._recorded, *others, *(Port(OUTSIDE, name) for name in outside)]
+        ports = [*self.recorded_ports, *others, *(Port(OUTSIDE, name) for name in outside)]
         self.index = {port: number for number, port in enumerate(ports)}
         self.values = np.zeros(len(ports))
-        self.columns = ["time", *map(system.column, self._recorded), *(each.target.name for each in self._exits)]
-        self.recorded, self.applied = self.part(self._recorded), self.part(applied)
+        self.columns = ["time", *map(system.column, self.recorded_ports), *(each.target.name for each in self._exits)]
+        self.recorded, self.applied = self.part(self.recorded_ports), self.part(applied)
         self.from_outside = self.values[len(ports) - len(outside) :]
 
     def _fed(self, outside: Sequence[str]) -> dict[Port, Connection]:
@@ -95,7 +95,7 @@ class Signals:
         return lambda: np.add(gather() * factors, offsets, out=buffer)
 
     def reader(self, columns: Sequence[str], buffer: Array) -> Callable[[], object]:
-        sources = [*(Connection(port, port) for port in self._recorded), *self._exits]
+        sources = [*(Connection(port, port) for port in self.recorded_ports), *self._exits]
         by_column = dict(zip(self.columns[1:], sources, strict=True))
         return self.gatherer([by_column[name] for name in columns], buffer)
 
@@ -115,5 +115,5 @@ class Signals:
         if not faults.any():
             return ""
         row, order = faults.any(1).argmax(), list(self._system.components)
-        ports = [self._recorded[first + column] for column in np.flatnonzero(faults[row])]
+        ports = [self.recorded_ports[first + column] for column in np.flatnonzero(faults[row])]
         return f"{min(ports, key=lambda port: order.index(port.component))} is NaN at t = {rows[row, 0]:g} s"

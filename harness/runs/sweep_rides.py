@@ -5,7 +5,7 @@ import functools
 import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from singletrack.fmu.python_units.controller import UserController, run_file
 from singletrack.fmu.python_units.imports import with_neighbours
 from singletrack.fmu.python_units.packing import controller_files
 from singletrack.harness.runs.simulation import Result, run
+from singletrack.harness.runs.sweep_lanes import FEWEST_IN_LANES, ride_in_lanes
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.model.errors import ControllerError, SingletrackError
 
@@ -95,12 +96,28 @@ class Job:
         return replace(scenario, controllers=copies)
 
 
-def ride(job: Job, variant: Variant) -> Row:
-    """A ride that fails is a row with its reason."""
+def ride(job: Job, variants: Sequence[Variant]) -> list[Row]:
+    """A ride that fails is a row with its reason. What the lanes leave, they leave to the FMUs to ride or refuse."""
+    with quietly():
+        results = dict(_in_lanes(job, variants)) if len(variants) >= FEWEST_IN_LANES else {}
+        return [_row(job, variant, results.get(number)) for number, variant in enumerate(variants)]
+
+
+def _in_lanes(job: Job, variants: Sequence[Variant]) -> Iterator[tuple[int, Result]]:
+    groups: dict[object, dict[int, Scenario]] = {}
+    for number, variant in enumerate(variants):
+        with suppress(SingletrackError):
+            scenario = job.scenario(variant)
+            groups.setdefault((variant.scenario, scenario.configuration), {})[number] = scenario
+    for group in groups.values():
+        if len(group) >= FEWEST_IN_LANES:
+            yield from ride_in_lanes(group, job.keep).items()
+
+
+def _row(job: Job, variant: Variant, result: Result | None) -> Row:
     row: Row = {}
     try:
-        with quietly():
-            result = run(job.scenario(variant), keep=job.keep, keep_gains=False)
+        result = result or run(job.scenario(variant), keep=job.keep, keep_gains=False)
         row |= result.summary
         for name, metric in job.measures.items():
             row[name] = _measured(name, metric, result)

@@ -1,6 +1,8 @@
 """Hands the rides of a sweep to an `Executor`: of this machine's cores, or of a Dask cluster."""
 
+import functools
 import itertools
+import logging
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -10,7 +12,7 @@ import signal
 import tempfile
 import threading
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
@@ -21,54 +23,57 @@ from singletrack.harness.files.extras import require
 from singletrack.harness.runs.sweep_rides import Job, Row, Variant, ride
 from singletrack.model.errors import SingletrackError
 
+log = logging.getLogger("singletrack")
 QUEUED = 4
-"""Rides that are handed out ahead, for each worker. It bounds the memory."""
+"""Shares of rides that are handed out ahead, for each worker. It bounds the memory."""
 Task = tuple[int, Variant]
 _job: Job
 """In a worker process."""
 
 
 class Pool(NamedTuple):
-    submit: Callable[[Variant], Future[Row]]
+    submit: Callable[[Sequence[Variant]], Future[list[Row]]]
     workers: int
     death: type[Exception]
     """What a ride raises when its worker has died."""
 
 
 def results(
-    tasks: Iterator[Task], open_pool: Callable[[], AbstractContextManager[Pool]]
+    tasks: Iterator[Task], open_pool: Callable[[], AbstractContextManager[Pool]], together: Callable[[int], int]
 ) -> Generator[tuple[int, Row], None, None]:
-    """Each ride's number and figures, as it finishes.
+    """Each ride's number and figures, as it finishes. `together` says how many to hand out at once to so many workers.
 
     A worker that dies takes other rides with it. Those are ridden again one at a time, to see which is at fault.
     """
     while True:
         with open_pool() as pool:
-            suspects = yield from _until_a_death(pool, tasks, pool.workers * QUEUED)
+            suspects = yield from _until_a_death(pool, tasks, together(pool.workers), pool.workers * QUEUED)
         if not suspects:
             return
         alone = iter(sorted(suspects, key=lambda task: task[0]))
         while suspects:
             with open_pool() as pool:
-                suspects = yield from _until_a_death(pool, alone, 1)
+                suspects = yield from _until_a_death(pool, alone, 1, 1)
             yield from ((number, {"error": "the worker process died"}) for number, _ in suspects)
 
 
-def _until_a_death(pool: Pool, tasks: Iterator[Task], ahead: int) -> Generator[tuple[int, Row], None, list[Task]]:
+def _until_a_death(
+    pool: Pool, tasks: Iterator[Task], together: int, ahead: int
+) -> Generator[tuple[int, Row], None, list[Task]]:
     """Returns the tasks that were unfinished then."""
-    pending: dict[Future[Row], Task] = {}
+    pending: dict[Future[list[Row]], list[Task]] = {}
     while True:
-        for task in itertools.islice(tasks, ahead - len(pending)):
+        while len(pending) < ahead and (share := list(itertools.islice(tasks, together))):
             try:
-                pending[pool.submit(task[1])] = task
+                pending[pool.submit([variant for _, variant in share])] = share
             except pool.death:
-                return [*pending.values(), task]
+                return list(itertools.chain(*pending.values(), share))
         if not pending:
             return []
         for future in wait(pending, return_when=FIRST_COMPLETED).done:
             if isinstance(future.exception(), pool.death):
-                return list(pending.values())
-            yield pending.pop(future)[0], future.result()
+                return list(itertools.chain(*pending.values()))
+            yield from zip((number for number, _ in pending.pop(future)), future.result(), strict=True)
 
 
 def cores() -> int:
@@ -93,7 +98,7 @@ def on_cores(job: bytes, workers: int) -> Iterator[Pool]:
         ProcessPoolExecutor(workers, initializer=_prepare_worker, initargs=(job, stop_reader, scratch)) as executor,
     ):
         try:
-            yield Pool(lambda variant: executor.submit(_ride_in_worker, variant), workers, BrokenExecutor)
+            yield Pool(lambda variants: executor.submit(_ride_in_worker, variants), workers, BrokenExecutor)
         except BaseException:
             stop_writer.send_bytes(b"")  # an executor would finish what it has queued
             raise
@@ -115,8 +120,8 @@ def _prepare_worker(job: bytes, stop: Any, scratch: str) -> None:
     threading.Thread(target=end_with_the_sweep, daemon=True).start()
 
 
-def _ride_in_worker(variant: Variant) -> Row:
-    return ride(_job, variant)
+def _ride_in_worker(variants: Sequence[Variant]) -> list[Row]:
+    return ride(_job, variants)
 
 
 @contextmanager
@@ -132,4 +137,6 @@ def on_cluster(job: bytes, address: str) -> Iterator[Pool]:
             warnings.filterwarnings("ignore", "Sending large graph")
             loaded = client.submit(pickle.loads, job, pure=False)
         executor, threads = client.get_executor(pure=False), sum(client.nthreads().values())
-        yield Pool(lambda variant: executor.submit(ride, loaded, variant), max(threads, 1), distributed.KilledWorker)
+        if not threads:
+            log.warning("The cluster has no workers yet; waiting for one.")
+        yield Pool(functools.partial(executor.submit, ride, loaded), max(threads, 1), distributed.KilledWorker)

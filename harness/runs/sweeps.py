@@ -17,11 +17,12 @@ from singletrack.harness.files.writing import claim, guarded, is_stream, keeping
 from singletrack.harness.runs import summary
 from singletrack.harness.runs.simulation import run
 from singletrack.harness.runs.sweep_journal import journal
+from singletrack.harness.runs.sweep_lanes import share_size
 from singletrack.harness.runs.sweep_points import Point, Points
 from singletrack.harness.runs.sweep_points import Range as Range
 from singletrack.harness.runs.sweep_rides import Job, Metrics, Row, Variant, quietly
 from singletrack.harness.runs.sweep_workers import cores, on_cluster, on_cores, results, shipped
-from singletrack.harness.scenario.options import Options
+from singletrack.harness.scenario.options import Options, Use
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.errors import SingletrackError
 
@@ -56,7 +57,9 @@ def sweep(
     claim(output if isinstance(output, str | Path) else None)
     choices = _Choices(points, options)
     measures = Path(metrics).absolute() if isinstance(metrics, str | Path) else metrics or {}
-    job = Job([resolve(**each) for each in choices.options], measures, keep if metrics else ())
+    job = Job(
+        [resolve(Use(names=tuple(keep or ())), **each) for each in choices.options], measures, keep if metrics else ()
+    )
     columns = _columns(points, job)
     _probe(job, map(choices.variant, points.extremes()))
     identity = _identity(job, [points.axes, samples, seed, options, measures])
@@ -65,12 +68,14 @@ def sweep(
     else:
         open_pool = functools.partial(on_cores, shipped(job), min(workers or cores(), points.count))
 
+    together = functools.partial(share_size, job.scenarios, job.keep, points.count)
+
     with ExitStack() as cleanup:
         done, note = cleanup.enter_context(journal(identity, resume))
         table = cleanup.enter_context(closing(_Table(points, columns, _opened(output, cleanup), done)))
         bar = cleanup.enter_context(progress_bar(points.count - len(done), "Sweeping", "rides"))
         tasks = ((number, choices.variant(point)) for number, point in enumerate(points) if number not in done)
-        for number, figures in cleanup.enter_context(closing(results(tasks, open_pool))):
+        for number, figures in cleanup.enter_context(closing(results(tasks, open_pool, together))):
             note(number, figures)
             table.add(number, figures)
             bar.update()

@@ -33,16 +33,27 @@ def system_of(
 ) -> System:
     """The components live as long as `cleanup`. `keep_gains` caches the rider's design on disk."""
     bicycle = cleanup.enter_context(FmuComponent(native.bicycle(scenario.configuration)))
-    chain, sample_times = [joystick] if joystick else [], {}
-    values: dict[str, Mapping[str, Value]] = {bicycle.name: scenario.parameters}
-    if joystick:
-        values[joystick.name] = checked(scenario.joystick or {}, joystick.variables, "joystick settings")
-    for controller in scenario.controllers:
-        name = controller.name
-        component = (
-            FmuComponent(native.RIDER) if name == RIDER else open_controller(controller.source, name, bicycle.variables)
-        )
+    chain = [joystick] if joystick else []
+    for name, source, _ in scenario.controllers:
+        component = FmuComponent(native.RIDER) if name == RIDER else open_controller(source, name, bicycle.variables)
         chain.append(cleanup.enter_context(component))
+    values, sample_times = settings_of(scenario, {each.name: each for each in chain}, keep_gains)
+    users = [controller.name for controller in scenario.controllers if controller.name != RIDER]
+    return chained(
+        chain, bicycle, values, users=users, connect=scenario.connect, at_rest=HANDS_OFF, sample_times=sample_times
+    )
+
+
+def settings_of(
+    scenario: Scenario, components: Mapping[str, Component], keep_gains: bool
+) -> tuple[dict[str, Mapping[str, Value]], dict[str, float]]:
+    """The start values and the sample times, by component."""
+    values: dict[str, Mapping[str, Value]] = {"bicycle": scenario.parameters}
+    sample_times = {}
+    if "joystick" in components:
+        values["joystick"] = checked(scenario.joystick or {}, components["joystick"].variables, "joystick settings")
+    for controller in scenario.controllers:
+        name, component = controller.name, components[controller.name]
         own, sample_time = _without_sample_time(controller, component)
         if sample_time:
             sample_times[name] = sample_time
@@ -50,10 +61,7 @@ def system_of(
             values[name] = _rider_values(scenario, controller._replace(values=own), sample_time, keep_gains)
         else:
             values[name] = checked(own, component.settings, f"--set {name}")
-    users = [controller.name for controller in scenario.controllers if controller.name != RIDER]
-    return chained(
-        chain, bicycle, values, users=users, connect=scenario.connect, at_rest=HANDS_OFF, sample_times=sample_times
-    )
+    return values, sample_times
 
 
 def _without_sample_time(controller: Controller, component: Component) -> tuple[dict[str, Any], float | None]:

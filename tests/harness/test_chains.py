@@ -177,3 +177,9 @@ def test_the_standard_descriptions_are_current(name):
     if os.environ.get("RENEW"):
         (ROOT / "ssp" / f"{name}.ssd").write_bytes(text)
     assert (ROOT / "ssp" / f"{name}.ssd").read_bytes() == text
+
+
+def test_a_port_fits_the_part_that_it_names():
+    watcher = law(["rear_encoder.rate"], ["seen"], lambda _, rate: {"seen": rate})
+    ride = simulate(controller=["rider", watcher], duration=0.2)
+    assert ride["controller.seen"][-1] == pytest.approx(5 / ride.parameters["rear_wheel.radius"], rel=0.1)

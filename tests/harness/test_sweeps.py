@@ -12,8 +12,11 @@ import pytest
 from support import SINGLETRACK
 
 from singletrack.harness import simulate, sweep
-from singletrack.harness.runs.sweep_rides import Job
+from singletrack.harness.runs import sweep_rides
+from singletrack.harness.runs.sweep_points import Points
+from singletrack.harness.runs.sweep_rides import Job, Variant, ride
 from singletrack.harness.runs.sweeps import Range
+from singletrack.harness.scenario.scenario import resolve
 
 CRASHING = """
 import os
@@ -208,7 +211,41 @@ def test_a_dask_cluster_needs_none_of_the_clients_files(here, monkeypatch, sched
 
 
 @pytest.mark.long
-def test_a_dask_worker_that_dies_costs_one_row(here, scheduler):
-    (here / "crashing.py").write_text(CRASHING)
-    rows = sweep({"controller.fault": [0, 2, 0.5]}, controller="crashing.py", duration=0.1, scheduler=scheduler)
-    assert [row.get("duration") for row in rows] == [0.1, None, 0.1] and "died" in rows[1]["error"]
+def test_a_sweep_outlives_the_dask_worker_that_held_its_job(here, scheduler):
+    (fuse := here / "fuse").touch()
+    dying = CRASHING.replace("os._exit(1) if self.fault == 2", f"blow() if os.path.exists({str(fuse)!r})")
+    (here / "dying.py").write_text(f"{dying}\ndef blow():\n    os.remove({str(fuse)!r})\n    os._exit(1)")
+    rows = sweep({"controller.fault": [0]}, controller="dying.py", duration=0.1, scheduler=scheduler)
+    assert rows[0]["duration"] == 0.1 and not fuse.exists()
+
+
+STEERING = {"time": [0, 0.3, 0.6], "steer_torque": [1, -2, 0], "rear_brake_torque": [5, 0, 30]}
+
+
+@pytest.mark.parametrize(
+    ("vary", "options"),
+    [
+        ({"initial.speed": [5, 7, 9], "torso.mass": [30, -1, 40]}, {"path": "lane_change"}),
+        ({"initial.speed": [1, 3, 6, 8], "initial.roll": [0.5, 0.1]}, {"controller": None, "inputs": STEERING}),
+        ({"initial.speed": [3, 6], "rider.sample_time": [0.01, 0.02]}, {"duration": 0.1}),
+        ({"initial.speed": [3, 4, 5], "bike": ["trail", "enduro"]}, {"duration": 0}),
+    ],
+)
+def test_lanes_give_the_rows_of_single_rides(vary, options):
+    """With their first row, their different ends, their falls and their refusals."""
+    keep, points = ["imu.ay", "steer_torque", "front_wheel.normal_force"], list(Points(vary, None, 0))
+    bikes = vary.get("bike", ["trail"])
+    metrics = {name: lambda ride, name=name: ride[name].tobytes().hex() for name in keep}
+    job = Job([resolve(**{"controller": "rider", **options}, bike=bike) for bike in bikes], metrics, keep)
+    variants = [Variant(bikes.index(point.pop("bike", "trail")), point) for point in points]
+    singly = [row for variant in variants for row in ride(job, [variant])]
+    assert ride(job, variants) == singly
+    in_lanes = 0 if "rider.sample_time" in vary else sum("error" not in row for row in singly)
+    assert len(list(sweep_rides._in_lanes(job, variants))) == in_lanes
+
+
+def test_a_large_sweep_goes_to_the_lanes_here_and_on_a_cluster(scheduler):
+    job = {"vary": {"initial.speed": Range(3, 8, 70)}, "duration": 0.5, "values": {"initial.roll_rate": 0.2}}
+    rows, alone = sweep(**job), simulate(controller="rider", duration=0.5, values=job["values"] | {"initial.speed": 8})
+    assert rows[-1] == {"ride": 69, "initial.speed": 8, **alone.summary}
+    assert sweep(**job, scheduler=scheduler) == rows
