@@ -192,8 +192,7 @@ def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("geometry.wheelbase = 1.4", "leaves fork.com_x 0.20 m from the fork"),
-        ("geometry.steer_axis_tilt = 0.1", "leaves handlebar.com_x"),
+        ('tyre = "city"\ngeometry.wheelbase = 1.4', "leaves fork.com_x 0.20 m from the fork"),
         (HORST + "[fork]\ncom_x = 0.6", "fork.com_x and com_z lie 0.5"),
         ("chart.head_angle = 64.5", "outside its limits, 0.8 to 1.6 rad"),
         ('base = "road"\nchart.wheelbase = "1020 mm"', "the other entries give 992 mm"),
@@ -212,6 +211,14 @@ def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
 def test_what_cannot_be_is_refused(written, text, message):
     with pytest.raises(SingletrackError, match=message):
         read_bike(written(text))
+
+
+@pytest.mark.parametrize("given", [{"geometry.wheelbase": 1.4}, {"geometry.steer_axis_tilt": 0.1}])
+def test_a_mass_left_behind_is_refused_unless_a_file_of_the_first_release_could_say_so(written, caplog, given):
+    with pytest.raises(SingletrackError, match="the front end moves and leaves"):
+        parameters("trail", **given)
+    assert parameters(written(tomli_w.dumps(given))) == parameters("trail") | given
+    assert "change chart.reach" in caplog.text
 
 
 def test_a_locked_rear_has_no_curves():

@@ -1,5 +1,6 @@
 """A bike as layers of settings, of which the later wins, and the FMU's parameters that follow from them."""
 
+import logging
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,13 +14,15 @@ from singletrack.harness.scenario.bikes import checks, sag, sizes, struts, tyres
 from singletrack.harness.scenario.bikes.outline import Outline, outline_of, pictured
 from singletrack.harness.scenario.bikes.rear import Rear, is_anew, is_drawn, is_of_linkage, with_drawing
 from singletrack.harness.scenario.bikes.shaping import Shape, is_placed, reshapes, sized
-from singletrack.harness.scenario.bikes.terms import FOR_EXACT_WORK, TERMS, layered
+from singletrack.harness.scenario.bikes.terms import FOR_EXACT_WORK, TERMS, is_new_term, layered
 from singletrack.model.analysis.suspension import STROKES
 from singletrack.model.analysis.suspension_geometry import Geometry, geometry_of
 from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
+
+log = logging.getLogger("singletrack")
 
 SEATED = 1
 _OF_THE_RIDE = ("terrain.", "initial.", "offset.")
@@ -52,7 +55,9 @@ class Bike:
         configuration = self.configuration.naming(variables)
         return self if configuration == self.configuration else replace(self, configuration=configuration)
 
-    def with_values(self, values: Mapping[str, Any], place: str = "--set", folder: Path = Path()) -> "Bike":
+    def with_values(
+        self, values: Mapping[str, Any], place: str = "--set", folder: Path = Path(), is_file: bool = False
+    ) -> "Bike":
         """With one more layer. File names in it are relative to `folder`."""
         if not (flat := _with_sizes_named(flattened(values))):
             return self
@@ -77,10 +82,14 @@ class Bike:
             checks.note_locked_drawing(layer, self["shock.locked"], place)
         checks.note_partial_chart(layer, given, place)
         try:
-            checks.check_used(layer, bike.unsprung)
-            checks.check_layer(layer, self.unsprung, bike.unsprung, reshaped=former is not None)
+            before, after = self.unsprung, bike.unsprung
         except SingletrackError as error:
             raise SingletrackError(f"{place}: {error}") from None
+        may_be_old = is_file and former is None and not any(map(is_new_term, layer))
+        for fault in checks.faults(layer, before, after, reshaped=former is not None):
+            if not may_be_old:
+                raise SingletrackError(f"{place}: {fault}")
+            log.warning("%s: %s", place, fault)  # what release 0.1 opened still opens
         return bike
 
     def _placed_anew(self, layer: Mapping[str, Value]) -> "Bike":

@@ -1,7 +1,7 @@
 """Refusals of a layer that leaves the bike's parts at odds with each other."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from singletrack.harness.scenario.bikes.chart import skeleton_of
@@ -19,46 +19,46 @@ FAR = 0.35
 NOTICEABLE = 0.005
 
 
-def check_layer(layer: Mapping[str, Any], before: Mapping[str, Any], after: Mapping[str, Any], reshaped: bool) -> None:
+def faults(
+    layer: Mapping[str, Any], before: Mapping[str, Any], after: Mapping[str, Any], reshaped: bool
+) -> Iterator[str]:
+    """What is wrong with the parameters `after` the layer."""
+    yield from _unused_terms(layer, after)
     for body in (body for body in ("fork", "handlebar") if after[f"{body}.mass"]):
-        name, gap = f"{body}.com_x", _off_the_fork(after, body)
+        name, gap = f"{body}.com_x", abs(_off_the_fork(after, body))
         stayed = name not in layer and after[name] == before[name]
-        if stayed and abs(gap) - abs(_off_the_fork(before, body)) > LEFT_BEHIND:
-            raise SingletrackError(
-                f"the front end moves and leaves {name} {abs(gap):.2f} m from the fork's legs; give the centres of "
+        if stayed and gap - abs(_off_the_fork(before, body)) > LEFT_BEHIND:
+            yield (
+                f"the front end moves and leaves {name} {gap:.2f} m from the fork's legs; give the centres of "
                 "fork and handlebar too, or change chart.reach or chart.head_angle, which move them along"
             )
-        if reshaped and name in layer and abs(gap) > FAR:
-            raise SingletrackError(
-                f"{name} and com_z lie {abs(gap):.2f} m from the fork's legs; is x from the rear contact?"
-            )
+        if reshaped and name in layer and gap > FAR:
+            yield f"{name} and com_z lie {gap:.2f} m from the fork's legs; is x from the rear contact?"
+    if not (reshaped or after["shock.locked"] or "swingarm.pivot_z" in layer):
+        _note_moved_axle(before, after)
+
+
+def _unused_terms(layer: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
+    for unit, body in (("fork", "fork"), ("shock", "swingarm")):
+        named = [name for term in ("sag", "dyno", "size") if (name := f"{unit}.{term}") in layer]
+        if named and after[f"{unit}.locked"] and not after[f"{body}.mass"]:
+            yield f"{named[0]} has no use, as this bike is rigid there; set {unit}.locked = false and {body}.mass"
+    moving_mass = after["torso.mass"] + after["pelvis.share"] * after["frame.mass"]
+    if layer.get("posture") and not moving_mass and "torso.mass" not in layer and "person.mass" not in layer:
+        yield "posture has no use, as this bike has no rider that could move; give person.mass"
+    if layer.get("riderless") and layer.get("person.mass"):
+        yield "give riderless or person.mass, not both"
+
+
+def _note_moved_axle(before: Mapping[str, Any], after: Mapping[str, Any]) -> None:
     risen = after["rear_wheel.radius"] - before["rear_wheel.radius"]
     pivots_stay = all(after.get(name) == before.get(name) for name in ("swingarm.pivot_z", "shock.frame_z"))
-    if (
-        abs(risen) > NOTICEABLE
-        and pivots_stay
-        and not (reshaped or after["shock.locked"] or "swingarm.pivot_z" in layer)
-    ):
+    if abs(risen) > NOTICEABLE and pivots_stay:
         log.warning(
             "rear_wheel.radius moves the axle by %.0f mm against its pivots, as this bike has no chart. "
             "To fit another wheel to the same frame, set rear_wheel.size.",
             risen * 1e3,
         )
-
-
-def check_used(layer: Mapping[str, Any], after: Mapping[str, Any]) -> None:
-    """Refuses terms for a part that the bike does not have."""
-    for unit, body in (("fork", "fork"), ("shock", "swingarm")):
-        named = [name for term in ("sag", "dyno", "size") if (name := f"{unit}.{term}") in layer]
-        if named and after[f"{unit}.locked"] and not after[f"{body}.mass"]:
-            raise SingletrackError(
-                f"{named[0]} has no use, as this bike is rigid there; set {unit}.locked = false and {body}.mass"
-            )
-    moving_mass = after["torso.mass"] + after["pelvis.share"] * after["frame.mass"]
-    if layer.get("posture") and not moving_mass and "torso.mass" not in layer and "person.mass" not in layer:
-        raise SingletrackError("posture has no use, as this bike has no rider that could move; give person.mass")
-    if layer.get("riderless") and layer.get("person.mass"):
-        raise SingletrackError("give riderless or person.mass, not both")
 
 
 def _off_the_fork(parameters: Mapping[str, Any], body: str) -> float:

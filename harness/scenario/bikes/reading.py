@@ -52,7 +52,7 @@ def _with_file(bike: Bike, path: Path) -> Bike:
         bike = replace(bike, recording=(special["recording"], path))
         if isinstance(special["recording"], dict) and special["recording"].get("format") == 1:
             bike = bike.with_values(FIRST_RELEASE)
-    known, bike = bike.known, bike.with_values(table, str(path), path.parent)
+    known, bike = bike.known, bike.with_values(table, str(path), path.parent, is_file=True)
     is_estimate = path in presets("bikes").values() and path.stem not in MEASURED_PRESETS
     return replace(bike, known=known) if is_estimate else bike
 

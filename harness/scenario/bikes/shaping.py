@@ -12,6 +12,7 @@ from typing import Any
 from singletrack.harness.scenario.bikes import masses, person, sizes
 from singletrack.harness.scenario.bikes.chart import Chart, Skeleton, chart_of, skeleton_of
 from singletrack.harness.scenario.bikes.lumps import Lump, coordinates, joined, lump_of, point_of
+from singletrack.harness.scenario.bikes.person import USUAL_HEIGHT as USUAL_HEIGHT
 from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.errors import SingletrackError
 
@@ -117,7 +118,7 @@ class Shape:
     @cached_property
     def cockpit(self) -> masses.Cockpit:
         terms = {"chart.drop_bar": self.given.get("picture.drop_bar"), **self.given}
-        raised = masses.cockpit(self.skeleton, terms, self.given.get("person.height", person.USUAL_HEIGHT))
+        raised = masses.cockpit(self.skeleton, terms, self.given.get("person.height", USUAL_HEIGHT))
         dropped = raised.saddle - DROPPER * (raised.saddle - self.skeleton.bracket)
         return raised if self.seated else raised._replace(saddle=dropped)
 
@@ -191,7 +192,7 @@ class Shape:
         else:
             frame = self._with_the_frame(lump_of(self.former, "frame"))._replace(mass=own)
         rider = person.posed(
-            self.given.get("person.height", person.USUAL_HEIGHT),
+            self.given.get("person.height", USUAL_HEIGHT),
             0.0 if self.given.get("riderless") else self.given.get("person.mass", self.former["torso.mass"] + legs),
             self.skeleton.bracket,
             self.cockpit.grip,

@@ -82,6 +82,11 @@ FOR_EXACT_WORK = {"posture": 0, "fork.bumper_force": 0.0, "shock.bumper_force": 
 """What ideal rolling implies, since it is for the literature's bicycles: a rigid rider, and no bumpers."""
 
 
+def is_new_term(name: str) -> bool:
+    """Whether a file with this setting cannot be one of release 0.1."""
+    return name == "posture" or (name in TERMS and not name.endswith(".sag"))
+
+
 def layered(earlier: Mapping[str, Value], layer: Mapping[str, Value], place: str) -> dict[str, Value]:
     """Both, without those of the earlier settings that the layer says anew in other terms."""
     outdated: set[str] = set()
