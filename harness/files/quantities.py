@@ -12,6 +12,7 @@ from singletrack.model.errors import SingletrackError
 _NO_UNIT = ("", "1", "-")
 _LONGEST_UNIT = 60
 _QUANTITY = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*([^\d\s.,+-].*|1/.+)?")
+_FEET_AND_INCHES = re.compile(r"(\d{1,4}) ?(?:['’′]|ft|feet|foot) ?(\d{1,2}(?:\.\d+)?) ?(?:[\"”″]|''|in|inch|inches)?")
 _FACTOR = re.compile(r"([A-Za-zµμΩ°º%\"'_]+)\s*(?:(?:\^|\*\*)?(-?\d))?")
 """A unit's name and its power, as in `m2`, `m^2`, `m**2` and `s-1`."""
 _PRODUCT = re.compile(r"(?:1\b)?(?:[()\s.*·⋅/-]|\[\])+")
@@ -39,6 +40,8 @@ class Conversion(NamedTuple):
 
 def quantity(text: str, unit: str, place: str) -> float:
     """A text such as `64.5 deg`, as a number in `unit`. A bare number is in that unit already."""
+    if both := _FEET_AND_INCHES.fullmatch(text.strip()):
+        text = f"{12 * int(both[1]) + float(both[2])} in"
     parts = _QUANTITY.fullmatch(text.strip().replace("−", "-"))
     if not parts:
         hint = "; write it with a decimal point" if "," in text else ""

@@ -20,6 +20,8 @@ POUND_FORCE, INCH = 0.45359237 * 9.80665, 0.0254
         ("475mm", "m", 0.475),
         ("−3e1 MM", "m", -0.03),
         ('29"', "m", 29 * INCH),
+        ("5'10\"", "m", 70 * INCH),
+        ("5 ft 10.5 in", "m", 70.5 * INCH),
         ("26 psi", "Pa", 26 * POUND_FORCE / INCH**2),
         ("1.8 bar", "N/m2", 1.8e5),
         ("450 lbf/in", "N/m", 450 * POUND_FORCE / INCH),
