@@ -145,10 +145,8 @@ class CsvFile:
 
     def _needs_decimal_mark(self, cells: list[str]) -> bool:
         """Finding it takes a pass over the whole file, which an ordinary one is spared."""
-        if "," in "".join(cells):
-            return True
-        pointed = [cell for cell in cells if "." in cell] if self._delimiter != "," else []
-        return bool(pointed) and all(map(may_be_grouped, pointed))
+        text = "".join(cells)
+        return "," in text or ("." in text and all(may_be_grouped(cell) for cell in cells if "." in cell))
 
     def _table(self, lines: NDArray[np.integer], cells: list[str], decimal: str) -> Table:
         try:
