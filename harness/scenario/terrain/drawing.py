@@ -9,7 +9,7 @@ from singletrack.harness.scenario.terrain.features import Patch, Placed, Rollers
 from singletrack.harness.scenario.terrain.grid import Grid
 from singletrack.harness.scenario.terrain.layers import Keys, Layer
 from singletrack.model.analysis.linear import Array
-from singletrack.model.contact.surface import MOST_LAYERS, PATCH
+from singletrack.model.contact.surface import MOST_LAYERS, PATCH, TILE_REACH
 from singletrack.model.errors import SingletrackError
 
 SHARP_CELL, FRICTION_CELL, SMOOTH_CELL = 0.02, 0.05, 0.1
@@ -81,7 +81,9 @@ def _patches_under(feature: Placed, layer: Layer) -> Keys:
     spacing = PATCH * layer.cell / 2
     (back, front), (right, left) = feature.span(), feature.sides() or (0, 0)
     layer.check_size((front - back) * (left - right) / (PATCH * layer.cell) ** 2)
-    keys = layer.near(*_outline(feature, spacing), spacing)
+    # A layer's last patches continue, so they must be out of reach of any slope, or all beyond would count as rough.
+    margin = TILE_REACH + 5 * spacing if layer.beyond == "continues" else spacing
+    keys = layer.near(*_outline(feature, spacing), margin)
     return keys if feature.sides() else np.unique(keys * (1, 0), axis=0)
 
 
