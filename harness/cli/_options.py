@@ -20,6 +20,8 @@ def _seconds(_: type, tokens: Sequence[Token]) -> float:
     return seconds(token.value, f"{token.keyword} {token.value}")
 
 
+_BIKES = "trail (the default), enduro, downhill, emtb, hardtail, gravel, road, city, benchmark or steer_by_wire"
+
 Output = Annotated[Path | None, Parameter(alias="-o", metavar="F.csv", help="Write the numbers.")]
 Plot = Annotated[Path | None, Parameter(metavar="F.png", help="Draw a figure.")]
 Duration = Annotated[float | None, Parameter(metavar="S", converter=_seconds, help="Simulated seconds.")]
@@ -30,9 +32,9 @@ Joystick = Annotated[str | None, Parameter(metavar="F.toml", help="Axes, dead zo
 @Parameter(name="*", group=Group("Bicycle and ground", sort_key=1))
 @dataclass(frozen=True, kw_only=True)
 class BikeOptions:
-    bike: Annotated[str | None, Parameter(metavar="PRESET|FILE")] = None
-    """trail (the default), enduro, downhill, emtb, hardtail, gravel, road, city, benchmark or steer_by_wire; or a
-    .toml, .txt or .yml file."""
+    bike: Annotated[str | None, Parameter(metavar="PRESET|FILE", help=f"{_BIKES}; or a .toml, .txt or .yml file.")] = (
+        None
+    )
     rider_file: Annotated[str | None, Parameter(metavar="FILE")] = None
     """A BicycleParameters rider, for a measured bicycle."""
     part: Annotated[tuple[str, ...], Parameter(metavar="FILE.py", show_default=False)] = ()

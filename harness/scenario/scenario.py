@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
+from singletrack.harness.files.csv_reading import headings_of
 from singletrack.harness.files.names import flattened, seconds
 from singletrack.harness.files.writing import guard, note_read
 from singletrack.harness.scenario import chain
@@ -151,15 +152,23 @@ def _wired(options: Options) -> list[str]:
 
 
 def _bike(options: Options) -> Bike:
-    """A result that is given as the inputs brings its bicycle, or for another bicycle its ground."""
+    """A result that is given as the inputs brings its bicycle, or for another bicycle its ground.
+
+    Any other inputs switch on the optional parts that their columns name.
+    """
     choice, rider_file, inputs = options.get("bike"), options.get("rider_file"), options.get("inputs")
     parts = options.get("parts") or ()
     parts = [parts] if isinstance(parts, str | Path) else parts
     for file in (choice, rider_file, *parts):
         if file:
             note_read(Path(file))
-    if not isinstance(inputs, str | Path) or not (settings := settings_of(Path(inputs))).is_file():
+    if inputs is None:
         return read_bike(choice, rider_file, parts)
+    table = Path(inputs) if isinstance(inputs, str) else inputs
+    if not isinstance(table, Path) and not hasattr(table, "keys"):
+        raise SingletrackError('inputs are a CSV file, or columns by name, as in {"time": [...], "roll_torque": [...]}')
+    if not isinstance(table, Path) or not (settings := settings_of(table)).is_file():
+        return read_bike(choice, rider_file, parts).naming(headings_of(table))
     if choice:
         return on_ground_of(settings, read_bike(choice, rider_file, parts))
     log.info("Using the bicycle and ground of %s", settings)

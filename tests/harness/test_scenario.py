@@ -66,6 +66,7 @@ def test_controllers_keep_their_order_and_get_their_values(here):
         ({"controller": ["rider", "rider"]}, "given twice"),
         ({"values": {"frame.mass": "3 m"}}, "cannot be converted to kg"),
         ({"values": {"frame.mass": [1, 2]}}, "not a finite number"),
+        ({"inputs": np.zeros((3, 2))}, "columns by name"),
         ({"values": {"fork.locked": 2}}, "true or false"),
     ],
 )
@@ -87,3 +88,10 @@ def test_a_recording_lends_its_ground_to_another_bicycle(here):
     moved = scenario.relocated(lambda file: here / "there" / file.name)
     assert {file.parent for file in moved.ridden_files} == {here / "there"}
     assert Path(moved.parameters["terrain.file"]).name == "ride.csv.grid"
+
+
+@pytest.mark.long
+def test_a_column_of_inputs_switches_on_the_part_that_it_names(here):
+    (here / "in.csv").write_text("Time;Steer_Servo.Angle (deg)\n0;0\n1;2\n")
+    for inputs in ("in.csv", {"time": [0, 1], "steer_servo.angle": [0, 0.1]}):
+        assert resolve(inputs=inputs).configuration.optional == ("steer_servo",)
