@@ -1,4 +1,4 @@
-"""What `solver.min_step` buys and costs: the slowest 1 ms step, and the error against very fine steps.
+"""What `solver.min_step` buys and costs: the slowest 10 ms step, and the error against very fine steps.
 
 uv run tests/benchmarks/real_time.py
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 from singletrack.harness import Bicycle, SingletrackError
 
-STEP, STEPS, REPEATS = 0.001, 1000, 5
+STEP, STEPS, REPEATS = 0.01, 100, 9
 WATCHED = ["frame.z", "frame.roll"]
 START = {"initial.speed": 8, "initial.roll_rate": 0.2}
 RIDES = {
@@ -17,6 +17,7 @@ RIDES = {
     "gravel": {"terrain": "gravel"},
     "cobbles": {"terrain": "cobbles"},
     "0.5 m drop": {"values": {"initial.height": 0.5}},
+    "1.5 m drop": {"values": {"initial.height": 1.5}},
 }
 FINE = {"solver.max_step": 5e-5, "solver.tolerance": 1e-9}
 
@@ -39,7 +40,7 @@ if __name__ == "__main__":
     print("| ride | `solver.min_step` | slowest step, µs | error in height, mm | in roll, mrad |\n|---|---|---|---|---|")
     for name, choices in RIDES.items():
         exact, _ = ride(choices, FINE)
-        for shortest in (0, 0.00025, 0.001):
+        for shortest in (0, 0.001, 0.0025):
             try:
                 rows, slowest = ride(choices, {"solver.min_step": shortest}, REPEATS)
                 height, roll = 1e3 * np.abs(rows - exact).max(0)
