@@ -6,6 +6,7 @@ PyFMI and OMSimulator come from conda-forge and are not in the test suite. To tr
 """
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -142,9 +143,10 @@ def in_omsimulator(program, file, mode="cs"):
             line.replace('"', "").split(",") for line in Path(folder, "rows.csv").read_text().splitlines()
         )
     table = np.array([line for line in lines if len(line) == len(header)], float)
-    names = [column.rpartition(".bicycle.")[2] for column in header]
+    names = [re.split(r"\.bicycle(?:_me)?\.", column)[-1] for column in header]
     columns = [names.index(name) for name in WATCHED]
-    return np.array([table[np.abs(table[:, 0] - second).argmin(), columns] for second in range(1, SECONDS + 1)])
+    # In Model Exchange its rows are the solver's steps.
+    return np.column_stack([np.interp(range(1, SECONDS + 1), table[:, 0], table[:, column]) for column in columns])
 
 
 def in_conda_hosts(pyfmi, omsimulator, folder):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from sympy import Symbol
 
 from singletrack.fmu.codegen.literals import c_number, c_string
-from singletrack.fmu.codegen.printing import Printer
+from singletrack.fmu.codegen.spreading import SpreadingPrinter
 from singletrack.fmu.generation import entries, exchange
 from singletrack.fmu.generation.dependencies import dependencies
 from singletrack.fmu.generation.layout import Layout, slot, symbols
@@ -13,6 +13,7 @@ from singletrack.fmu.generation.references import TIME, value_references
 from singletrack.fmu.packaging.description import Exchange, Interface
 from singletrack.model.symbolic.definition import Definition
 from singletrack.model.symbolic.pruning import pruned
+from singletrack.model.symbolic.statements import Procedure
 from singletrack.model.symbolic.variables import Variable
 
 _TYPES = {float: "REAL", int: "INTEGER", bool: "BOOLEAN", str: "STRING"}
@@ -24,6 +25,10 @@ def _array(declaration: str, rows: Iterable[str]) -> str:
 
 def _braces(*fields: object) -> str:
     return "{" + ", ".join(map(str, fields)) + "}"
+
+
+def _stepper(procedures: Mapping[str, Procedure]) -> str:
+    return _braces(*(f".{field} = {procedure.name}" for field, procedure in procedures.items()))
 
 
 class Source:
@@ -88,28 +93,29 @@ class Source:
             _array("const Variable model_variables", self._variable_rows()),
             _array("const double model_state_weights", (c_number(1 / state.scale) for state in layout.states)),
             _array("const double model_unknown_scales", map(c_number, definition.unknown_scales)),
-            "const Model model = {\n" + "".join(f"    .{n} = {v},\n" for n, v in self._fields().items()) + "};\n",
+            "#ifndef WITHOUT_MODEL\nconst Model model = {",
+            *(f"    .{field} = {value}," for field, value in self._fields().items()),
+            "};\n#endif\n",
         ]
         return "\n".join(sections)
 
     def _functions(self) -> Iterator[str]:
         general, *special = self._steppers
-        printer, tangents = Printer(self._layout.slots), dict.fromkeys(self._tangents.values())
+        printer, tangents = SpreadingPrinter(self._layout.slots), dict.fromkeys(self._tangents.values())
         seldom = (tangent for tangent in tangents if tangent is not self._tangents.get(exchange.DERIVATIVES))
         yield from (f"static SELDOM Procedure {tangent.name};" for tangent in seldom)
         for_all = printer.file([*self._entries.values(), *general.values(), *self._reports.values(), *tangents])
         yield for_all
         if special:
-            for_cases = printer.file(procedure for stepper in special for procedure in stepper.values())
-            yield from ["BEGIN_CASES", for_cases.removeprefix(for_all), "END_CASES\n"]
+            for_cases = printer.cases(procedure for stepper in special for procedure in stepper.values())
+            yield from ["BEGIN_CASES", for_cases, "END_CASES\n"]
 
     def _code_tables(self) -> Iterator[str]:
         tangents = {group: tangent.name for group, tangent in self._tangents.items()}
         groups = (_braces(report.name, tangents.get(group, "NULL")) for group, report in self._reports.items())
         yield _array("const Group model_groups", groups)
-        if self._definition.dynamics:
-            steppers = (_braces(*(procedure.name for procedure in each.values())) for each in self._steppers)
-            yield _array("const Stepper model_steppers", steppers)
+        cases = ", ".join(map(_stepper, self._steppers[1:])) or "{0}"
+        yield f"#ifndef WITHOUT_CASES\nconst Stepper model_cases[] = {{{cases}}};\n#endif\n"
 
     def _role(self, variable: Variable) -> str:
         if variable.role == "parameter":
@@ -155,7 +161,7 @@ class Source:
                 "observation_count": len(dynamics.observations.results) if dynamics.observations else 0,
                 "event_count": len(dynamics.event_indicators.results),
                 "motion_reads_memory": int(not read.isdisjoint([*symbols(layout.memory), *definition.buffers])),
-                "steppers": "model_steppers",
+                "stepper": _stepper(self._steppers[0]),
                 "tangent_offset": "TANGENT_OFFSET",
             }
         for field, group in (("derivative", exchange.DERIVATIVES), ("indicator", exchange.INDICATORS)):

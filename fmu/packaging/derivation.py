@@ -4,10 +4,12 @@ Deriving takes SymPy and seconds, so both are kept in the cache, and reading the
 """
 
 import functools
+import gc
 import importlib
 import logging
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
@@ -46,7 +48,7 @@ class NativeUnit:
     def digest(self) -> str:
         """Of all that the derivation depends on."""
         package = self.module.removeprefix("singletrack.").rpartition(".")[0]
-        code = code_digest(package, "fmu.generation")
+        code = code_digest(package, "fmu.generation", "fmu.codegen")
         return digest(self.module, self.model_exchange, self.recipe and self.recipe.digest, code, _sympy_version())
 
     @property
@@ -56,6 +58,12 @@ class NativeUnit:
     @property
     def source(self) -> Path:
         return _derived(self) / "model.c"
+
+    @property
+    def definition(self) -> "Definition":
+        """A copy of its own for each caller. This takes SymPy, but no new derivation."""
+        definition: Definition = pickle.loads((_derived(self) / "definition.pickle").read_bytes())
+        return definition
 
     def define(self) -> "Definition":
         """Derives the model anew."""
@@ -74,13 +82,28 @@ def _interface(unit: NativeUnit, _digest: str) -> Interface:
     return replace(derived, name=unit.name, summary=unit.summary)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A derivation makes millions of objects and keeps them. Searching those for garbage takes a fifth of its time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def _derived(unit: NativeUnit) -> Path:
     def make(folder: Path) -> None:
         log.info("Deriving the %s's equations ...", unit.name)
         from singletrack.fmu.generation.source import Source
 
-        source = Source(unit.define(), unit.model_exchange)
-        (folder / "model.c").write_bytes(source.text().encode())
-        (folder / "interface.pickle").write_bytes(pickle.dumps(source.interface()))
+        with _without_collecting():
+            definition = unit.define()
+            source = Source(definition, unit.model_exchange)
+            (folder / "definition.pickle").write_bytes(pickle.dumps(definition))
+            (folder / "model.c").write_bytes(source.text().encode())
+            (folder / "interface.pickle").write_bytes(pickle.dumps(source.interface()))
 
     return cached(f"{unit.name}-source", unit.digest, make, code=())

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from singletrack.fmu.cache import cached, code_digest, digest, file_digest
@@ -54,9 +55,11 @@ class Build:
     def objects(self, target: Target, folder: Path) -> list[Path]:
         """All that a library needs but its entry points, for a link in `folder`."""
         (folder / "start.c").write_bytes(self.start_source.encode())
-        compiler.compile_objects([folder / "start.c"], target, folder)
-        core = runtime_objects(target, *compiler.CORE_SOURCES)
-        return [Path("start.o"), _model_object(self.unit, target), *core, *platform_objects(target)]
+        with ThreadPoolExecutor() as pool:
+            halves = pool.map(partial(_model_object, self.unit, target), ("CASES", "MODEL"))
+            compiler.compile_objects([folder / "start.c"], target, folder)
+            core = runtime_objects(target, *compiler.CORE_SOURCES)
+            return [Path("start.o"), *halves, *core, *platform_objects(target)]
 
     def library(self, target: Target) -> Path:
         name = self.unit.name
@@ -69,12 +72,15 @@ class Build:
         return cached(f"{name}-library", key, link, code=()) / (name + target.suffix)
 
 
-def _model_object(unit: NativeUnit, target: Target) -> Path:
-    def make(folder: Path) -> None:
-        log.info("Compiling the %s for %s ...", unit.name, target.triple)
-        compiler.compile_objects([unit.source], target, folder)
+def _model_object(unit: NativeUnit, target: Target, without: str) -> Path:
+    """One half of the model: `without` is the other."""
 
-    key = target, compiler.fingerprint(), file_digest(unit.source), file_digest(RUNTIME / "model.h")
+    def make(folder: Path) -> None:
+        if without == "CASES":
+            log.info("Compiling the %s for %s ...", unit.name, target.triple)
+        compiler.compile_objects([unit.source], target, folder, [f"-DWITHOUT_{without}"])
+
+    key = target, without, compiler.fingerprint(), file_digest(unit.source), file_digest(RUNTIME / "model.h")
     return cached(f"{unit.name}-object", key, make, code=()) / "model.o"
 
 

@@ -63,10 +63,9 @@ void hold_inputs(Instance *self) {
 const char *prepare_constants(Instance *self) {
     forget_results(self);
     const char *error = call(self, model.prepare, NULL, NULL);
-    if (is_sampled()) return error;
     double chosen = 0;
     if (self->can_run_cases) model.choice(self->v, self->table, NULL, &chosen);
-    self->stepper = model.steppers[(int)chosen];
+    self->stepper = chosen ? model_cases[(int)chosen - 1] : model.stepper;
     return error;
 }
 

@@ -60,7 +60,7 @@ typedef struct {
 } Selection;
 
 static inline int is_for_exchange(void) { return model.derivatives.count > 0; }
-static inline int is_sampled(void) { return !model.steppers; }
+static inline int is_sampled(void) { return !model.stepper.motion; }
 static inline int motion_size(void) { return model.integrated.count + FIRST_OBSERVATION + model.observation_count; }
 
 /* instance.c */

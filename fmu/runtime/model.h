@@ -78,8 +78,8 @@ typedef struct {
 typedef struct {
     const Variable *variables;
     const Group *groups;
-    const Stepper *steppers; /* the general one, then quicker ones for common cases; NULL for a sampled model */
-    Procedure *choice;       /* gives the index of the quickest one for the present parameters */
+    Stepper stepper;   /* for any parameters; a sampled model has none */
+    Procedure *choice; /* gives the number of the case that the present parameters are, counted from 1, or 0 */
     int variable_count, group_count, value_count, kept_end;
     Slots inputs, held_inputs, buffers, memory;
     Slots integrated; /* the continuous states, then the guesses. It lies between `memory` and `held_inputs`. */
@@ -93,7 +93,9 @@ typedef struct {
     Procedure *prepare, *guess, *settle, *start, *update;
 } Model;
 
+/* With WITHOUT_MODEL or WITHOUT_CASES, a model's file defines only the other, so that two compilers can share it. */
 INTERNAL extern const Model model;
+INTERNAL extern const Stepper model_cases[];
 
 /* What differs between two builds of one model. */
 INTERNAL extern const char guid[], signature[], start_file[];
