@@ -23,7 +23,7 @@ FINE = {"solver.max_step": 5e-5, "solver.tolerance": 1e-9}
 
 
 def ride(choices, solver, repeats=1):
-    """The rows, and the µs of the slowest step. The least of several tries leaves out the machine's interruptions."""
+    """The rows, and the µs of the slowest step, at the best of several tries."""
     values, costs = START | choices.get("values", {}) | solver, np.full(STEPS, np.inf)
     with Bicycle([], WATCHED, step=STEP, **choices | {"values": values}) as bicycle:
         for _ in range(repeats):
