@@ -8,11 +8,12 @@ from sympy import Symbol
 from singletrack.fmu.generation.layout import Layout, symbols
 from singletrack.model.symbolic.definition import SHORTEST_STEP, Definition
 from singletrack.model.symbolic.differentiation import forward
+from singletrack.model.symbolic.lowering import FormulaError
 from singletrack.model.symbolic.procedure import Scalar, assign, choose
 from singletrack.model.symbolic.program import Program
 from singletrack.model.symbolic.pruning import pruned
 from singletrack.model.symbolic.specialising import specialised
-from singletrack.model.symbolic.statements import Assignment, Procedure, changed_in
+from singletrack.model.symbolic.statements import Assignment, Procedure, Refusal, changed_in, walk
 
 
 def fused(name: str, arguments: Sequence[Scalar], procedures: Sequence[Procedure]) -> Procedure:
@@ -37,6 +38,9 @@ def stepping(definition: Definition, layout: Layout) -> dict[str, Procedure]:
     """By their fields in `Stepper`."""
     if not (dynamics := definition.dynamics):
         return {}
+    for statement in walk(dynamics.derivatives.body):
+        if isinstance(statement, Refusal):  # a stage of a step may be a state that the ride never reaches
+            raise FormulaError(f"refuse_if cannot stop a ride; it belongs in `prepare`: {statement.message!r}")
     given, states = dynamics.derivatives.arguments, symbols(layout.integrated)
     derivatives, projection = (reordered(each, given, states) for each in (dynamics.derivatives, dynamics.projection))
     observations = [dynamics.observations] if dynamics.observations else []

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from singletrack.fmu.cache import cached, code_digest, digest
-from singletrack.fmu.packaging.description import Interface
+from singletrack.fmu.interface import Interface
 
 if TYPE_CHECKING:
     from singletrack.model.symbolic.definition import Definition
@@ -97,13 +97,15 @@ def _without_collecting() -> Iterator[None]:
 def _derived(unit: NativeUnit) -> Path:
     def make(folder: Path) -> None:
         log.info("Deriving the %s's equations ...", unit.name)
-        from singletrack.fmu.generation.source import Source
+        from singletrack.fmu.generation.routines import Routines
+        from singletrack.fmu.generation.source import source_of
+        from singletrack.fmu.generation.structure import interface_of
 
         with _without_collecting():
             definition = unit.define()
-            source = Source(definition, unit.model_exchange)
+            routines = Routines(definition, unit.model_exchange)
             (folder / "definition.pickle").write_bytes(pickle.dumps(definition))
-            (folder / "model.c").write_bytes(source.text().encode())
-            (folder / "interface.pickle").write_bytes(pickle.dumps(source.interface()))
+            (folder / "model.c").write_bytes(source_of(routines).encode())
+            (folder / "interface.pickle").write_bytes(pickle.dumps(interface_of(routines)))
 
     return cached(f"{unit.name}-source", unit.digest, make, code=())

@@ -5,8 +5,8 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement
 
 from singletrack.fmu.generation.references import TIME
+from singletrack.fmu.interface import Interface
 from singletrack.fmu.packaging.description import (
-    Interface,
     definitions,
     depending_on,
     identity,

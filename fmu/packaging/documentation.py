@@ -8,7 +8,8 @@ from importlib import resources
 
 from PIL import Image, ImageDraw
 
-from singletrack.fmu.packaging.description import Interface, literal
+from singletrack.fmu.interface import Interface
+from singletrack.fmu.packaging.description import literal
 from singletrack.model.symbolic.variables import Value, Variable
 
 COLUMNS = ("name", "unit", "start", "limits", "description")

@@ -37,7 +37,8 @@ def ride(choices, solver, repeats=1):
 
 
 if __name__ == "__main__":
-    print("| ride | `solver.min_step` | slowest step, µs | error in height, mm | in roll, mrad |\n|---|---|---|---|---|")
+    print("| ride | `solver.min_step` | slowest step, µs | error in height, mm | in roll, mrad |")
+    print("|---|---|---|---|---|")
     for name, choices in RIDES.items():
         exact, _ = ride(choices, FINE)
         for shortest in (0, 0.001, 0.0025):

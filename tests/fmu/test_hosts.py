@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 import hosts
 import numpy as np
 import pytest
-from support import needs, terrain_file, unavailable, within
+from support import ROOT, needs, terrain_file, unavailable, within
 
 from singletrack.harness import build
 
@@ -54,6 +55,17 @@ def test_the_autopilot_in_another_master(host, files):
 def test_a_plain_c_loader_with_an_empty_environment(files, expected, tmp_path):
     compiler = [needs("gcc", "it compiles the loader")]
     within(hosts.in_c_loader(files["bicycle.fmu"], tmp_path, compiler=compiler) - expected, 1e-9, "C loader")
+
+
+@pytest.mark.long
+def test_a_users_part_in_the_c_loader(expected, tmp_path):
+    part = tmp_path / "fairing.py"
+    part.write_text(re.search(r"(?s)```python\n(# fairing.py\n.*?)```", (ROOT / "docs" / "parts.md").read_text())[1])
+    choices = hosts.CHOICES | {"values": hosts.CHOICES["values"] | {"fairing.lift": 2}}
+    fmu = build(tmp_path, parts=[part], portable=False, **choices)["bicycle.fmu"]
+    found = hosts.in_c_loader(fmu, tmp_path / "fmu", compiler=[needs("gcc", "it compiles the loader")])
+    within(found - hosts.in_fmpy(fmu), 1e-9, "C loader, with the fairing")
+    assert np.abs(found - expected).max() > 1e-3
 
 
 def test_the_windows_binary_under_wine(files, expected, tmp_path):

@@ -12,9 +12,11 @@ from spring import LOG_LENGTH, spring_unit
 from support import within
 
 from singletrack.fmu.generation.references import value_references
+from singletrack.fmu.generation.routines import Routines
 from singletrack.fmu.packaging import compiler, native
 from singletrack.fmu.packaging.linking import Build
 from singletrack.harness.scenario.scenario import resolve
+from singletrack.model.symbolic.lowering import FormulaError
 
 MANY = 150
 SPRING = spring_unit(2)
@@ -98,6 +100,13 @@ def test_memory_and_events_in_model_exchange():
     fmu = native.packed(native.for_model_exchange(SPRING), {"left": -0.05}, portable=False)
     last = fmpy.simulate_fmu(fmu, stop_time=1, output=["wall", "state.x", "state.elapsed", "state.peak_force"])[-1]
     assert list(last)[1:] == pytest.approx([7 * math.pi / 60, 5, -0.05, 1], abs=1e-4)
+
+
+def test_a_refusal_among_the_derivatives_is_refused():
+    definition = SPRING.define()
+    definition.dynamics.derivatives.body += definition.prepare.body
+    with pytest.raises(FormulaError, match=r"belongs in `prepare`.*break the spring"):
+        Routines(definition)
 
 
 def test_ordinary_mathematics_links_for_windows(spring):
