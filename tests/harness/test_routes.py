@@ -163,10 +163,9 @@ def test_a_gps_log_becomes_the_ride_that_was_logged(here, seed):
     twice = np.repeat(np.arange(500), random.integers(1, 3, 500))
     laid = Laid(gpx(here / "log.gpx", places[twice], elevations[twice], seconds[twice]))
     assert laid.length == pytest.approx(np.abs(np.diff(true)).sum(), rel=0.03) and np.abs(laid.curvature).max() < 0.36
-    offset = np.mean(laid.points @ (1, 1j)) - np.mean(np.unique(true))
-    assert (
-        distance_to(np.column_stack([true.real, true.imag])[::5], laid.points - (offset.real, offset.imag)).max() < 25
-    )
+    ridden = np.column_stack([true.real, true.imag])[np.r_[0, 4:500:5]]
+    from_first_fix = laid.points + (true + wander)[1:2].view(float)
+    assert distance_to(ridden, from_first_fix).max() < 8
     assert np.ptp(laid.heights) == pytest.approx(40, abs=3) and np.abs(laid.grade - 0.047).max() < 0.08
 
 
