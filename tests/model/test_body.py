@@ -90,8 +90,8 @@ def test_a_hop_clears_a_log(tmp_path):
 
 
 def test_the_limbs_keep_to_their_reach_strength_and_power():
-    r = ride(1.5, {"limbs.power": 20}, lambda time, _: {"crouch_command": 1 if time < 0.7 else -1}, 0.001)
-    assert r["crouch"].max() == pytest.approx(0.3, abs=0.01) and r["crouch"].min() == pytest.approx(-0.15, abs=0.05)
+    r = ride(4, {"limbs.power": 20}, lambda time, _: {"crouch_command": 1 if time < 2 else -1}, 0.001)
+    assert r["crouch"][[2000, 4000]] == pytest.approx([0.3, -0.15], abs=0.001)
     assert np.diff(r["limbs.work"]).max() / 0.001 == pytest.approx(20 * MOVING_MASS, rel=0.02)
     assert (r["reaction.pedals.fz"] + r["reaction.bar.fz"])[:600].min() == pytest.approx(-4.3 * MOVING_MASS)
 
