@@ -8,7 +8,7 @@ import numpy as np
 
 from singletrack.harness.scenario.bikes import Bike
 from singletrack.harness.scenario.bikes.lumps import point_of
-from singletrack.harness.scenario.bikes.shaping import USUAL_HEIGHT
+from singletrack.harness.scenario.bikes.person import USUAL_HEIGHT
 from singletrack.harness.view.bicycle_figure import BicycleFigure
 from singletrack.harness.view.meshes import Capsule, Colour
 from singletrack.harness.view.poses import BLACK, SIDES, WHITE, Poses

@@ -12,7 +12,7 @@ from typing import Any
 from singletrack.harness.scenario.bikes import masses, person, sizes
 from singletrack.harness.scenario.bikes.chart import Chart, Skeleton, chart_of, skeleton_of
 from singletrack.harness.scenario.bikes.lumps import Lump, coordinates, joined, lump_of, point_of
-from singletrack.harness.scenario.bikes.person import USUAL_HEIGHT as USUAL_HEIGHT
+from singletrack.harness.scenario.bikes.person import USUAL_HEIGHT
 from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.errors import SingletrackError
 
