@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from singletrack.fmu.packaging.description import Interface
+from singletrack.fmu.interface import Interface
 from singletrack.model.symbolic.variables import Value
 
 

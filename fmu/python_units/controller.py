@@ -9,7 +9,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from singletrack.fmu.packaging.description import Interface
+from singletrack.fmu.interface import Interface
 from singletrack.model.errors import ControllerError, SingletrackError
 from singletrack.model.symbolic.variables import Variable
 

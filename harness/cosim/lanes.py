@@ -30,7 +30,7 @@ class LaneMaster:
         self, system: System, copies: Sequence[Values], step: float, wanted: Collection[str], outside: Sequence[str]
     ) -> None:
         """Each of `copies` stands in for the system's values."""
-        signals = self._signals = Signals(system, outside, wanted)
+        signals = Signals(system, outside, wanted)
         assert system.plant and runs_natively(system, signals)
         self.columns, self.count, self._step, self._plant = signals.columns, 0, step, system.plant
         self._batches, self._own = dict[str, Batch](), dict[str, dict[str, Any]]()
@@ -46,11 +46,12 @@ class LaneMaster:
         self._recorded, self._applied = signals.recorded_ports, len(signals.applied)
         self._run = Run(self._batches, step, self._wires, list(self._fed), self._recorded)  # type: ignore[arg-type]
         self._now = np.empty((len(copies), len(self._recorded)))
+        self._failed_at_first = np.zeros(len(copies), bool)
 
     @property
     def failed(self) -> Any:
         """For each copy, whether it could not start or go on. Its rows then mean nothing."""
-        return np.any([batch.failed for batch in self._batches.values()], axis=0)
+        return np.any([self._failed_at_first, *(batch.failed for batch in self._batches.values())], axis=0)
 
     def times(self, count: int) -> Array:
         return step_times(0.0, self._step, self.count, count)
@@ -83,23 +84,29 @@ class LaneMaster:
         return values
 
     def advance(self, count: int, outside: Array) -> Array:
-        fed = outside[None, :, list(self._fed.values())]
-        first = (
-            self._first_step(fed[:, :1])
-            if count and not self.count
-            else np.empty((len(self._now), 0, len(self._recorded)))
-        )
-        after = np.concatenate([first, self._run.advance(count - first.shape[1], fed[:, first.shape[1] :])], axis=1)
-        states = np.concatenate([self._now[:, None], after], axis=1)
+        """The lanes record after each step. A row has the outputs from before it, beside the inputs that it applies."""
+        fed, inputs, first = outside[None, :, list(self._fed.values())], self._applied, int(self.count == 0)
         rows = np.empty((len(self._now), count, len(self.columns)))
-        rows[..., 0], rows[..., 1:] = self.times(count), states[:, :-1]
-        rows[..., 1 : 1 + self._applied] = after[..., : self._applied]
-        self._now, self.count = states[:, -1].copy(), self.count + count
+        rows[..., 0] = self.times(count)
+
+        def fill(row: int, after: Array) -> None:
+            steps = after.shape[1]
+            rows[:, row : row + steps, 1 : 1 + inputs] = after[..., :inputs]
+            rows[:, row, 1 + inputs :] = self._now[:, inputs:]
+            rows[:, row + 1 : row + steps, 1 + inputs :] = after[:, :-1, inputs:]
+            self._now = after[:, -1].copy()
+
+        if first:
+            fill(0, self._first_step(fed[:, :1]))
+        if count > first:
+            fill(first, self._run.advance(count - first, fed[:, first:]))
+        self.count += count
         return rows
 
     def _first_step(self, fed: Array) -> Array:
         """The plant starts again with the inputs that this step gives it, and takes the step again alone."""
         after = self._run.advance(1, fed)
+        self._failed_at_first = self.failed  # which the new start would forget
         own = [port for port in self._recorded if port.component == self._plant]
         inputs = {
             port.name: column for port, column in zip(own[: self._applied], np.nan_to_num(after[:, 0].T), strict=False)

@@ -179,6 +179,7 @@ def test_the_standard_descriptions_are_current(name):
     assert (ROOT / "ssp" / f"{name}.ssd").read_bytes() == text
 
 
+@pytest.mark.long
 def test_a_port_fits_the_part_that_it_names():
     watcher = law(["rear_encoder.rate"], ["seen"], lambda _, rate: {"seen": rate})
     ride = simulate(controller=["rider", watcher], duration=0.2)

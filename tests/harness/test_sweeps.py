@@ -226,9 +226,20 @@ STEERING = {"time": [0, 0.3, 0.6], "steer_torque": [1, -2, 0], "rear_brake_torqu
     ("vary", "options"),
     [
         ({"initial.speed": [5, 7, 9], "torso.mass": [30, -1, 40]}, {"path": "lane_change"}),
-        ({"initial.speed": [1, 3, 6, 8], "initial.roll": [0.5, 0.1]}, {"controller": None, "inputs": STEERING}),
+        pytest.param(
+            {"initial.speed": [1, 3, 6, 8], "initial.roll": [0.5, 0.1]},
+            {"controller": None, "inputs": STEERING},
+            marks=pytest.mark.long,
+        ),
+        pytest.param(
+            {"initial.speed": [4, 7], "rider.seed": [1, 2]},
+            {"terrain": "gravel", "duration": 1, "values": {"rider.delay": 0.1, "rider.noise": 0.5}},
+            marks=pytest.mark.long,
+        ),
         ({"initial.speed": [3, 6], "rider.sample_time": [0.01, 0.02]}, {"duration": 0.1}),
-        ({"initial.speed": [3, 4, 5], "bike": ["trail", "enduro"]}, {"duration": 0}),
+        pytest.param(
+            {"initial.speed": [3, 4, 5], "bike": ["trail", "enduro"]}, {"duration": 0}, marks=pytest.mark.long
+        ),
     ],
 )
 def test_lanes_give_the_rows_of_single_rides(vary, options):
@@ -244,6 +255,7 @@ def test_lanes_give_the_rows_of_single_rides(vary, options):
     assert len(list(sweep_rides._in_lanes(job, variants))) == in_lanes
 
 
+@pytest.mark.long
 def test_a_large_sweep_goes_to_the_lanes_here_and_on_a_cluster(scheduler):
     job = {"vary": {"initial.speed": Range(3, 8, 70)}, "duration": 0.5, "values": {"initial.roll_rate": 0.2}}
     rows, alone = sweep(**job), simulate(controller="rider", duration=0.5, values=job["values"] | {"initial.speed": 8})
