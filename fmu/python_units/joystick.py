@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from singletrack.fmu.packaging.description import Interface
+from singletrack.fmu.interface import Interface
 from singletrack.fmu.python_units.gamepad import Device
 from singletrack.model.rider.controls import COMMANDS, CONTROLS, GAINS, Control, normalised
 from singletrack.model.symbolic.variables import flag, parameter, switch

@@ -69,8 +69,7 @@ def rider_values(scenario: Scenario, keep: bool = True) -> dict[str, Value]:
     delay = float(given.get("delay", 0.0))
     lag = float(given.get("lag", HUMAN_LAG if delay else 0.0))
     damping = float(given["arm_damping"]) if "arm_damping" in given else None
-    variables = native.bicycle(scenario.configuration).interface.variables
-    unheeded = {v.name for v in variables if v.role == "input" or v.name.startswith("solver.")}
+    unheeded = _unheeded(scenario.configuration)
     bike = tuple(sorted(item for item in level_riding(parameters).items() if item[0] not in unheeded))
     steering = _Steering(scenario.configuration, bike, scenario.step, delay, lag, damping)
     if keep:
@@ -96,6 +95,13 @@ def rider_values(scenario: Scenario, keep: bool = True) -> dict[str, Value]:
     elif path:
         own["path.file"] = str(path.absolute())
     return own
+
+
+@functools.cache
+def _unheeded(configuration: Configuration) -> frozenset[str]:
+    """Held inputs and the solver's settings change no gain."""
+    variables = native.bicycle(configuration).interface.variables
+    return frozenset(v.name for v in variables if v.role == "input" or v.name.startswith("solver."))
 
 
 def _gears(parameters: Mapping[str, Value]) -> dict[str, Value]:

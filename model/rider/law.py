@@ -9,7 +9,7 @@ from singletrack.model.rider import route
 from singletrack.model.rider.controls import CONTROLS
 from singletrack.model.rider.pedals import choose_gear, follow_coasting, hold_speed
 from singletrack.model.rider.perception import perceive
-from singletrack.model.rider.posture import move_body, watch_for_flight
+from singletrack.model.rider.posture import move_body, sit_still, watch_for_flight
 from singletrack.model.rider.steering import let_go, steer
 from singletrack.model.rider.variables import VARIABLES, Memory, by_stick, habits
 from singletrack.model.symbolic.algebra import Expression
@@ -49,5 +49,6 @@ def _ride(x: Memory, step: Expression) -> None:
             x.change(f"state.{control.drives}", by_stick(control.name))
         # So that the assistance, switched on again, takes over the ride as it is.
         follow_coasting(x, guidance)
+        sit_still(x, guidance)
         let_go(x)
     x.steps += 1

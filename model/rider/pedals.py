@@ -65,4 +65,4 @@ def choose_gear(x: Memory) -> None:
 
 def follow_coasting(x: Memory, guidance: Guidance) -> None:
     x.speed_change = clamp(senses.speed, *BALANCED_SPEEDS) - guidance.speed
-    x.effort = x.gear = x.brace = x.dropping = 0
+    x.effort = x.gear = 0

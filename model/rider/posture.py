@@ -19,6 +19,8 @@ THROW_PER_PITCH = 2.0
 """Off a ramp the throw is weaker by this share for each radian that the nose is up."""
 HOP = 0.05
 """A front wheel that is in the air for less than this, in seconds, has only bounced."""
+TAKE_OFF = 1.2
+"""A rear wheel that is still down this many metres after the front one has left is in a wheelie, and not on a lip."""
 FORESIGHT = 0.4
 """Seconds for which the rider expects the pitch to go on changing."""
 HOLDING_UP, HOLDING_UP_PER_DIVE = -0.25, -0.4
@@ -49,11 +51,13 @@ def is_levelling(x: Memory) -> Condition:
 def levelling_drive(x: Memory) -> Expression:
     """A kick of the pedals holds the nose up, and a dab of the rear brake brings it down. In force per mass."""
     least = choose(senses.pitch < -LOOPING, -DAB, 0)
-    return GRAVITY * clamp(KICK_PER_DIVE * (_dive(x) - DIVE_ALLOWED), least, 1)
+    return GRAVITY * clamp(KICK_PER_DIVE * (_dive(x) - DIVE_ALLOWED), least, choose(_is_taking_off(x), 1, 0))
 
 
 def move_body(x: Memory, guidance: Guidance, drive: Expression, step: Expression) -> None:
     """`drive` is the force per mass that is asked of pedals or brakes."""
+    with when(x.steps < 1):
+        sit_still(x, guidance)
     x.brace = approached(x.brace, SHIFT_PER_G * (drive - guidance.planned_drive) / GRAVITY, BRACING_TIME, step)
     back, forward, up = (REACH_USED * way for way in (bicycle.reach_back, bicycle.reach_forward, bicycle.reach_up))
     shift, crouch = mutable("shift", guidance.shift + x.brace), mutable("crouch")
@@ -63,10 +67,20 @@ def move_body(x: Memory, guidance: Guidance, drive: Expression, step: Expression
         assign(crouch, -up)
     with when(has_passed(x.front_flight, HOP)):
         dive, flying = _dive(x), senses.rear_load <= 0
-        assign(shift, shift + choose(flying, FLYING + FLYING_PER_DIVE * dive, HOLDING_UP + HOLDING_UP_PER_DIVE * dive))
+        holding_up = choose(_is_taking_off(x), HOLDING_UP + HOLDING_UP_PER_DIVE * dive, 0)
+        assign(shift, shift + choose(flying, FLYING + FLYING_PER_DIVE * dive, holding_up))
         assign(crouch, choose(flying, -up, crouch))  # straight legs have the most room to take the landing
     x.shift_command = clamp(clamp(habits.movement * shift, -back, forward) + by_stick("shift"), -1, 1)
     x.crouch_command = clamp(habits.movement * crouch + by_stick("crouch"), -1, 1)
+
+
+def sit_still(x: Memory, guidance: Guidance) -> None:
+    """So that the next command is where the body is, and moves on from there gently."""
+    x.brace, x.dropping = senses.shift - guidance.shift, 0
+
+
+def _is_taking_off(x: Memory) -> Condition:
+    return (x.dropping > 0) | (x.front_flight * x.felt_speed < TAKE_OFF)
 
 
 def _dive(x: Memory) -> Expression:

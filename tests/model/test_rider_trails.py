@@ -27,7 +27,9 @@ def lands(folder, bike, speed, feature, values=None):
         duration=9 / speed + 2.5,
         keep=ON_THE_BODY,
     )
-    return not result.summary["fell"] and np.linalg.norm([result[name] for name in ON_THE_BODY], axis=0).max() < 8 * 9.81
+    return (
+        not result.summary["fell"] and np.linalg.norm([result[name] for name in ON_THE_BODY], axis=0).max() < 8 * 9.81
+    )
 
 
 def lands_drop(folder, seed):

@@ -63,6 +63,7 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
     speed[kept.start :] = speeds.pedalled(ribbon.rows(np.s_[kept.start :]), machine, effort, speed[kept.start :])
 
     shift = speeds.shift_for(ribbon, machine, speed)
+    speed = np.minimum(speeds.rolling_over(ribbon, machine.gravity, speed), limit)
     columns = {
         "x": line.points.real,
         "y": line.points.imag,

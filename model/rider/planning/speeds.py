@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from singletrack.model.analysis.linear import Array
-from singletrack.model.rider.planning.line import SPACING, blurred, envelope_below
+from singletrack.model.rider.planning.line import SPACING, blurred, envelope_below, smoothed
 from singletrack.model.rider.planning.machine import Machine
 from singletrack.model.rider.planning.ribbon import Ribbon, dot
 from singletrack.model.rider.weight_shift import REACH_USED, SHIFT_PER_G
@@ -31,6 +31,8 @@ WIDEST_BERM, FASTEST_BERM, RUN_UP, BERM_PACE = 40.0, 10.0, 0.7, 0.8
 """The rider speeds up for a bank only in a turn within this radius, to this speed at most, at this rate in m/s²."""
 JERK = 20.0
 """The quickest change of sideways acceleration at a pace of 1, in m/s³."""
+UNDULATION = 1.5
+"""The width, in metres, of the smoothing that takes the short rises out of the ground."""
 SHIFTING = 2.0
 """Metres over which the rider shifts."""
 EASING = 0.75
@@ -112,6 +114,12 @@ def pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) -
 
     rows = zip(highest.tolist(), gains.tolist(), resistance.tolist(), ribbon.length.tolist(), strict=True)
     return np.minimum(blurred(np.array(list(accumulate(rows, after, initial=float(highest[0])))[1:]), EASING), highest)
+
+
+def rolling_over(ribbon: Ribbon, gravity: float, speed: Array) -> Array:
+    """The speed, falling over each short rise and coming back after it, so that neither pedals nor brakes answer it."""
+    rise = ribbon.position[2] - smoothed(ribbon.position[2], UNDULATION)
+    return np.asarray(np.sqrt(np.maximum(speed**2 - 2 * gravity * rise, np.minimum(speed, CRAWL) ** 2)))
 
 
 def shift_for(ribbon: Ribbon, machine: Machine, speed: Array) -> Array:
