@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from singletrack.fmu.python_units.controller import GIVEN
 from singletrack.harness.cosim.components import Component
 from singletrack.harness.cosim.conversions import along
-from singletrack.harness.cosim.system import System, assemble, variable_of
+from singletrack.harness.cosim.system import System, assemble, refuse_left_out
 from singletrack.harness.files.names import checked, suggestion
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
@@ -74,8 +74,9 @@ class _Chain:
         self._measured = {port_key(name): name for name in (*plant.names("output"), *plant.names("local"))}
 
     def add(self, controller: Component, mapped: Mapping[Port, Sequence[str]], strict: bool) -> None:
-        for name in (variable.name for variable in controller.left_out.values() if variable.role == "input"):
-            variable_of(self.components, Port(controller.name, name), "Wiring")
+        for name, variable in controller.left_out.items():
+            if variable.role == "input":
+                refuse_left_out(controller, name, "Wiring")
         for port in (Port(controller.name, name) for name in controller.names("input")):
             if len(mapped.get(port, ())) > 1:
                 raise SingletrackError(f"--connect: the input {port} is given twice")

@@ -9,7 +9,7 @@ from typing import Any
 from singletrack.harness.cosim.conversions import along
 from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.cosim.libraries import unpack
-from singletrack.harness.cosim.system import System, assemble, variable_of
+from singletrack.harness.cosim.system import System, assemble, refuse_left_out, variable_of
 from singletrack.harness.files.names import checked, flattened, suggestion
 from singletrack.harness.files.quantities import Conversion, quantity
 from singletrack.harness.files.writing import note_read
@@ -17,7 +17,7 @@ from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.documents import Origin
 from singletrack.ssp.parameters import Parameter
-from singletrack.ssp.routes import Leg, Port, Unit
+from singletrack.ssp.routes import OUTSIDE, Leg, Port, Unit
 from singletrack.ssp.structure import Element, Experiment, Structure, Target
 
 log = logging.getLogger("singletrack")
@@ -47,8 +47,10 @@ def open_ssp(path: Path, settings: Mapping[str, Any], plant: str, cleanup: ExitS
     for owner, parameter in structure.parameters:
         values.bind(owner, parameter, place)
     values.warn(place)
+    drivers = {target: source for source, target, _ in structure.routes if source.component != OUTSIDE}
     for name, value in flattened(settings).items():
-        values.set(structure.system, name, value, plant)
+        if driven := drivers.keys() & values.set(structure.system, name, value, plant):
+            raise SingletrackError(f"{name} is set, but {drivers[min(driven)]} drives it, which would override that")
     system = assemble(
         components,
         structure.routes,
@@ -75,8 +77,7 @@ class _Values:
         """To every variable of that name. One that names none is ignored, as the standard says."""
         targets = owner.targets(parameter.name)
         for port, _ in targets or ():
-            if port.name in self._components[port.component].left_out:
-                variable_of(self._components, port, place)
+            refuse_left_out(self._components[port.component], port.name, place)
         if targets != [] and not self._settable(targets or ()):
             self._ignored.append((str(Port(owner.name, parameter.name)), targets or ()))
         for port, (connector, *legs) in self._settable(targets or ()):
@@ -93,8 +94,8 @@ class _Values:
             more = f" and {len(self._ignored) - 1} more" if len(self._ignored) > 1 else ""
             log.warning("%s binds %s%s, which nothing takes%s", place, name, more, next(filter(None, hints), "."))
 
-    def set(self, system: Element, name: str, value: Any, plant: str) -> None:
-        """What the user sets must reach something. It is in the unit of the variable, or of the system's connector."""
+    def set(self, system: Element, name: str, value: Any, plant: str) -> list[Port]:
+        """Returns what it reaches. The value is in the unit of the variable, or of the system's connector."""
         targets = system.targets(name)
         if plant in self._components and (targets is None or name in self._components[plant].settings):
             targets = system.targets(f"{plant}.{name}")
@@ -105,6 +106,7 @@ class _Values:
             raise SingletrackError(f"--set {name}: that connector leads to no component")
         for port, legs in self._settable(targets) or targets[:1]:
             self._give(port, value, legs if len(legs) > 1 else (), f"--set {port.component}")
+        return [port for port, _ in targets]
 
     def _give(self, port: Port, value: Any, legs: Sequence[Leg], place: str) -> None:
         component = self._components[port.component]

@@ -105,12 +105,15 @@ def assemble(
     return System(components, values, connections, entries, plant, sample_times or {})
 
 
+def refuse_left_out(component: Component, name: str, place: str) -> None:
+    if name in component.left_out:
+        what = component.left_out[name].description
+        raise SingletrackError(f"{place}: {component.name}.{name} is {what}, which is not supported")
+
+
 def variable_of(components: Mapping[str, Component], port: Port, place: str) -> Variable:
     component = components[port.component]
-    if port.name in component.left_out:
-        raise SingletrackError(
-            f"{place}: {port} is {component.left_out[port.name].description}, which is not supported"
-        )
+    refuse_left_out(component, port.name, place)
     if port.name not in component.variables:
         raise SingletrackError(
             f"{place}: {port.component} has no variable {port.name}{suggestion(port.name, component.variables)}"

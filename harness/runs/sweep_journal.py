@@ -23,8 +23,10 @@ def journal(identity: str, resume: bool) -> Iterator[tuple[dict[int, Row], Calla
         for line in file:
             with contextlib.suppress(ValueError):  # a process that was killed may have left half a line
                 done.update([json.loads(line)])
-        if resume:
-            log.info("Going on from %d finished rides." if done else "%d rides of this sweep were kept.", len(done))
+        if done:
+            log.info("Going on from %d finished rides.", len(done))
+        elif resume:
+            log.warning("No ride of this sweep has been kept, so it starts from the beginning.")
 
         def note(number: int, figures: Row) -> None:
             if "error" not in figures:

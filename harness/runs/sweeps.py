@@ -50,16 +50,15 @@ def sweep(
     `metrics` are functions of a ride's result, by name or in a file; `keep` names the columns that they read.
     With `output`, rows go to that CSV as they finish, and only those of failed rides are returned.
     """
-    points = Points(vary, samples, seed)
+    points, keep = Points(vary, samples, seed), [keep] if isinstance(keep, str) else keep
     _check_workers(workers, scheduler)
     if keep is not None and not metrics:
         raise SingletrackError("--keep names the columns that metrics read; give some with --metrics")
     claim(output if isinstance(output, str | Path) else None)
     choices = _Choices(points, options)
     measures = Path(metrics).absolute() if isinstance(metrics, str | Path) else metrics or {}
-    job = Job(
-        [resolve(Use(names=tuple(keep or ())), **each) for each in choices.options], measures, keep if metrics else ()
-    )
+    scenarios = [resolve(Use(names=tuple(keep or ())), **each) for each in choices.options]
+    job = Job(scenarios, measures, keep if metrics else ())
     columns = _columns(points, job)
     _probe(job, map(choices.variant, points.extremes()))
     identity = _identity(job, [points.axes, samples, seed, options, measures])
@@ -67,7 +66,6 @@ def sweep(
         open_pool = functools.partial(on_cluster, shipped(job.with_cargo()), scheduler)
     else:
         open_pool = functools.partial(on_cores, shipped(job), min(workers or cores(), points.count))
-
     together = functools.partial(share_size, job.scenarios, job.keep, points.count)
 
     with ExitStack() as cleanup:

@@ -203,6 +203,12 @@ def test_what_cannot_be_run_is_refused_by_name(fmu, refused, elements, wiring, m
     assert message in refused("simulate", description([component("a", y="output s"), *elements], wiring))
 
 
+def test_a_setting_that_a_connection_would_override_is_refused(fmu, refused):
+    path = description([component("a"), component("b")], [connection("a:y", "b:u")])
+    assert "b.u is set, but a.y drives it" in refused("simulate --set b.u=1", path)
+    assert "begin the name with one of" in refused("simulate --set gain=1", path)
+
+
 def test_a_systems_files_are_never_overwritten(fmu, refused):
     Path("values.txt").write_text("<a/>")
     head = '<ssd:ParameterBindings><ssd:ParameterBinding source="values.txt"/></ssd:ParameterBindings>'
