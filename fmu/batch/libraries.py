@@ -7,7 +7,6 @@ It is printed in lanes for the instructions that this processor has, and for the
 import ctypes
 import functools
 import logging
-import pickle
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -109,15 +108,7 @@ def _hand_written() -> str:
 
 
 @functools.lru_cache(4)
-def _sources(unit: NativeUnit, unit_digest: str) -> "Sources":
-    """Kept, so that another kernel needs no new derivation."""
+def _sources(unit: NativeUnit, _digest: str) -> "Sources":
+    from singletrack.fmu.batch.sources import Sources
 
-    def make(folder: Path) -> None:
-        from singletrack.fmu.batch.sources import Sources
-
-        log.info("Deriving the %s's equations for a batch ...", unit.name)
-        (folder / "sources.pickle").write_bytes(pickle.dumps(Sources(unit.define())))
-
-    folder = cached(f"{unit.name}-procedures", unit_digest, make, _CODE)
-    sources: Sources = pickle.loads((folder / "sources.pickle").read_bytes())
-    return sources
+    return Sources(unit.definition)

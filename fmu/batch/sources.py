@@ -8,7 +8,6 @@ from singletrack.fmu.codegen.literals import c_number
 from singletrack.fmu.codegen.printing import Printer
 from singletrack.fmu.generation import entries
 from singletrack.fmu.generation.layout import Layout, symbols
-from singletrack.fmu.generation.source import Source
 from singletrack.model.symbolic.definition import Definition
 from singletrack.model.symbolic.pruning import pruned
 from singletrack.model.symbolic.specialising import specialised, switches
@@ -21,7 +20,7 @@ Facts = Sequence[bool | None]
 
 class Sources:
     def __init__(self, definition: Definition) -> None:
-        Source(definition)  # which adds constants, so that the layout is then the FMU's
+        """`definition` is as the FMU was printed from it, so that the two have one layout."""
         self._definition, self._layout = definition, Layout(definition)
         self._stepping = entries.stepping(definition, self._layout)
         self._stepping["update"] = replace(definition.update or Procedure("", []), name="model_update")

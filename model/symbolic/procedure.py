@@ -15,7 +15,7 @@ import sympy
 from sympy import Function, Matrix
 
 from singletrack.model.symbolic import algebra
-from singletrack.model.symbolic.algebra import Expression
+from singletrack.model.symbolic.algebra import Condition, Expression
 from singletrack.model.symbolic.lowering import FormulaError
 from singletrack.model.symbolic.program import Program as Program
 from singletrack.model.symbolic.program import current
@@ -26,10 +26,6 @@ from singletrack.model.symbolic.terms import Name, Operation, Term, apply, names
 
 Scalar: TypeAlias = Any
 """A SymPy expression or a number."""
-Vector: TypeAlias = Any
-"""A SymPy column matrix."""
-Condition: TypeAlias = Any
-"""A SymPy relation."""
 _Matrix = TypeVar("_Matrix", algebra.Vector, algebra.Tensor)
 
 MOST_ROWS = 10_000
@@ -40,7 +36,7 @@ larger: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("large
 smaller: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("smaller")
 clamp: Callable[[algebra.Scalar, algebra.Scalar, algebra.Scalar], Expression] = Function("clamp")
 """clamp(value, low, high), which is `low` for NaN and so is safe as an index."""
-choose: Callable[[algebra.Condition | bool, algebra.Scalar, algebra.Scalar], Expression] = Function(
+choose: Callable[[Condition | bool, algebra.Scalar, algebra.Scalar], Expression] = Function(
     "choose", commutative=True
 )
 """choose(condition, if_true, if_false)"""
@@ -154,7 +150,7 @@ def bound(values: Mapping[Expression, algebra.Scalar]) -> Iterator[None]:
 
 
 @contextmanager
-def when(condition: Condition) -> Iterator[None]:
+def when(condition: Condition | bool) -> Iterator[None]:
     program = current.get()
     branch = Branch(program.condition(condition), [])
     program.block.append(branch)
@@ -184,7 +180,7 @@ def repeat(name: str, count: Scalar) -> Iterator[Scalar]:
     program.depth_of_loops -= 1
 
 
-def leave_if(condition: Condition, converged: bool = False) -> None:
+def leave_if(condition: Condition | bool, converged: bool = False) -> None:
     """Leaves the innermost loop. `converged` marks the end of an iteration, so that its derivative converges too."""
     program = current.get()
     if not program.depth_of_loops:
@@ -192,7 +188,7 @@ def leave_if(condition: Condition, converged: bool = False) -> None:
     program.block.append(Exit(program.condition(condition), converged))
 
 
-def refuse_if(condition: Condition, message: str, detail: Scalar = 0) -> None:
+def refuse_if(condition: Condition | bool, message: str, detail: Scalar = 0) -> None:
     program = current.get()
     program.block.append(Refusal(program.condition(condition), message, program.number(detail)))
 
