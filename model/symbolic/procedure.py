@@ -36,9 +36,7 @@ larger: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("large
 smaller: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("smaller")
 clamp: Callable[[algebra.Scalar, algebra.Scalar, algebra.Scalar], Expression] = Function("clamp")
 """clamp(value, low, high), which is `low` for NaN and so is safe as an index."""
-choose: Callable[[Condition | bool, algebra.Scalar, algebra.Scalar], Expression] = Function(
-    "choose", commutative=True
-)
+choose: Callable[[Condition | bool, algebra.Scalar, algebra.Scalar], Expression] = Function("choose", commutative=True)
 """choose(condition, if_true, if_false)"""
 element = Function("element")
 """element(first, index): the stored value `index` places after `first`."""

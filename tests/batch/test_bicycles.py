@@ -25,17 +25,17 @@ def actions(steps, count=COUNT, seed=0):
     return np.maximum(held, (-np.inf, 0, 0)).repeat(10, axis=1)
 
 
-def alone(values, inputs, **choices):
-    with Bicycle(INPUTS, OUTPUTS, **choices) as bicycle:
+def alone(values, inputs, outputs=OUTPUTS, **choices):
+    with Bicycle(INPUTS, outputs, **choices) as bicycle:
         return np.array([bicycle.reset(values), *map(bicycle.step, inputs)])
 
 
-def assert_rides_as_the_fmu(values, inputs, instructions=None, **choices):
-    batch = Bicycles(len(inputs), INPUTS, OUTPUTS, instructions=instructions, **choices)
+def assert_rides_as_the_fmu(values, inputs, instructions=None, outputs=OUTPUTS, **choices):
+    batch = Bicycles(len(inputs), INPUTS, outputs, instructions=instructions, **choices)
     rides = np.concatenate([batch.reset(values)[:, None], batch.rollout(inputs)], axis=1)
     for row, ride in enumerate(rides):
         own = {name: column[row] for name, column in values.items()}
-        np.testing.assert_array_equal(ride, alone(own, inputs[row], **choices))
+        np.testing.assert_array_equal(ride, alone(own, inputs[row], outputs, **choices))
     return rides
 
 
@@ -86,11 +86,10 @@ def test_every_width_gives_the_same_bits(instructions, choices):
 
 
 @pytest.mark.long
-def test_a_users_part_rides_in_lanes(tmp_path):
+def test_a_users_part_and_a_sensors_delay_line_ride_in_lanes(tmp_path):
     (tmp_path / "tether.py").write_text(TETHER)
-    rides = assert_rides_as_the_fmu(
-        {"tether.pull": [0, 100, 300]}, np.zeros((3, 50, 3)), parts=[tmp_path / "tether.py"]
-    )
+    values, outputs = {"tether.pull": [0, 100, 300], "frame_imu.delay": [0, 0.02, 0.1]}, (*OUTPUTS, "frame_imu.ax")
+    rides = assert_rides_as_the_fmu(values, np.zeros((3, 50, 3)), outputs=outputs, parts=[tmp_path / "tether.py"])
     assert np.all(np.diff(rides[:, -1, 1]) < -0.05)
 
 
