@@ -1,13 +1,12 @@
 /* Advances a block by a span, as `do_step` does an instance. Each lane takes its own steps, under the rules of
    step_control.h, and is idle once it has covered the span. The file that includes this defines `model`, the
    procedures `model_motion`, `model_constraints` and `model_update`, and the sizes that are used below. */
-#include "step_control.h"
-
 typedef Lanes Real;
 typedef Mask Refusal;
 typedef Block *Table;
 #include "trial_step.h"
 
+enum { STRAGGLERS = 4 }; /* when no more than one lane in so many is still going, it may be left for the next call */
 enum { MOTION_SIZE = INTEGRATED_COUNT + FIRST_OBSERVATION + OBSERVATION_COUNT };
 
 INLINE void take(Mask mask, Real *to, const Real *from, int count) {
@@ -37,18 +36,20 @@ INLINE Real least_indicator(const Real *indicators, Real *event) {
     return least;
 }
 
-/* Returns the lanes that have failed. */
-static Mask integrate_leg(Block *block, Mask going, double span) {
+INLINE int count_of(Mask mask) { return (int)-__builtin_reduce_add(mask); }
+
+/* Takes the lanes further along the legs in their controls. Returns those that have failed. */
+static Mask integrate_leg(Block *block, Mask going, int may_leave_some) {
     Real *v = (Real *)block->v, *x = v + FIRST_INTEGRATED;
     Real rates[5][MOTION_SIZE], stage[INTEGRATED_COUNT], end[INTEGRATED_COUNT + EVENT_COUNT];
     Trial trial = {.rates = {rates[0], rates[1], rates[2], rates[3], rates[4]}, .stage = stage, .end = end};
     const Real *limits = rates[0] + INTEGRATED_COUNT;
     const Mask begun = going;
+    const int most_left = may_leave_some ? count_of(begun) / STRAGGLERS : 0;
+    StepControl *controls = block->controls;
     Mask failed = 0;
-    StepControl controls[WIDTH];
-    EACH_LANE controls[lane] = begin_leg(span, v[WANTED_STEP][lane], v[SHORTEST_STEP][lane]);
 
-    for (int is_fresh = 0; any(going); is_fresh = !MOTION_READS_MEMORY) {
+    for (int is_fresh = 0; count_of(going) > most_left; is_fresh = !MOTION_READS_MEMORY) {
         activate(block, going);
         if (!is_fresh) model_motion(v, block, x, rates[0]);
         double h[WIDTH] __attribute__((aligned(sizeof(Real))));
@@ -65,7 +66,7 @@ static Mask integrate_leg(Block *block, Mask going, double span) {
             const Findings found = {.rate_change = trial.rate_change[lane], .correction = trial.correction[lane],
                                     .margin = margin[lane], .refused = refused[lane] != 0};
             if (block->active[lane]) verdict[lane] = judge_step(&controls[lane], found);
-            if (controls[lane].failure) verdict[lane] = STEP_FAILED;
+            if (going[lane] && controls[lane].failure) verdict[lane] = STEP_FAILED;
             left[lane] = controls[lane].left;
         }
         const Mask halted = verdict == STEP_HALTED, accepted = halted | (verdict == STEP_ACCEPTED);
@@ -77,7 +78,7 @@ static Mask integrate_leg(Block *block, Mask going, double span) {
         going &= ~(failed | halted) & (left > 0);
     }
     EACH_LANE if (begun[lane]) {
-        v[WANTED_STEP][lane] = controls[lane].wanted;
+        v[WANTED_STEP][lane] = controls[lane].wanted, block->unfinished[lane] = going[lane];
         if (controls[lane].failure)
             block->failures[lane] = controls[lane].failure, block->details[lane] = controls[lane].detail;
     }
@@ -85,17 +86,21 @@ static Mask integrate_leg(Block *block, Mask going, double span) {
 }
 #endif
 
+/* The active lanes begin the span, unless they are unfinished. */
 EXPORTED void kernel(Block *block, double span) {
     Real *v = (Real *)block->v;
-    Mask sound = active_lanes(block);
-    const Mask moving = sound & (v[HALTED] == 0);
-    take(moving, v + FIRST_HELD_INPUT, v + FIRST_INPUT, INPUT_COUNT);
+    Mask sound = mask_of(block->active);
+    const Mask beginning = sound & ~mask_of(block->unfinished) & (v[HALTED] == 0);
+    take(beginning, v + FIRST_HELD_INPUT, v + FIRST_INPUT, INPUT_COUNT);
 #if INTEGRATED_COUNT
-    for (double left = span; left > 0; left -= LONGEST_LEG)
-        sound &= ~integrate_leg(block, sound & (v[HALTED] == 0), smaller(left, LONGEST_LEG));
+    for (double left = span; left > 0; left -= LONGEST_LEG) {
+        EACH_LANE if (!block->unfinished[lane])
+            block->controls[lane] = begin_leg(smaller(left, LONGEST_LEG), v[WANTED_STEP][lane], v[SHORTEST_STEP][lane]);
+        sound &= ~integrate_leg(block, sound & (v[HALTED] == 0), block->may_leave_some && span <= LONGEST_LEG);
+    }
 #else
-    sound &= ~update_lanes(block, moving, span, NULL);
+    sound &= ~update_lanes(block, beginning, span, NULL);
 #endif
-    v[TIME] = blend(sound, v[TIME] + span, v[TIME]);
+    v[TIME] = blend(sound & ~mask_of(block->unfinished), v[TIME] + span, v[TIME]);
     EACH_LANE if (sound[lane]) block->failures[lane] = NULL; /* a refusal that a shorter step has avoided */
 }

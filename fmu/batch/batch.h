@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "model.h"
+#include "step_control.h"
 
 #ifdef _WIN32
 #define EXPORTED __declspec(dllexport)
@@ -23,6 +24,9 @@ typedef struct {
     int64_t active[MOST_LANES]; /* -1 for a lane whose results count, else 0 */
     const char *failures[MOST_LANES]; /* formats, in which %g stands for the detail */
     double details[MOST_LANES];
+    int may_leave_some; /* unfinished, so that the many need not wait for the few */
+    int64_t unfinished[MOST_LANES]; /* -1 for a lane that the next call must take further */
+    StepControl controls[MOST_LANES];
 } Block;
 
 typedef void Kernel(Block *block, double span);

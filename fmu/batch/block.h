@@ -5,9 +5,9 @@
 #include "batch.h"
 #include "lanes.h"
 
-INLINE Mask active_lanes(const Block *block) {
+INLINE Mask mask_of(const int64_t *lanes) {
     Mask mask;
-    __builtin_memcpy(&mask, block->active, sizeof mask);
+    __builtin_memcpy(&mask, lanes, sizeof mask);
     return mask;
 }
 

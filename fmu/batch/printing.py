@@ -12,7 +12,7 @@ from singletrack.model.symbolic.terms import Name, Operation, Term
 class BlockPrinter(LanePrinter):
     PRELUDE = '#include "block.h"\n'
     ENTRY = "static Mask {name}(Lanes *restrict v, Block *restrict block, const Lanes *in, Lanes *out)"
-    ENTRY_START: ClassVar[list[str]] = ["Mask active = active_lanes(block), refused = 0;"]
+    ENTRY_START: ClassVar[list[str]] = ["Mask active = mask_of(block->active), refused = 0;"]
     ENTRY_END: ClassVar[list[str]] = ["return refused;"]
     CONTEXT, PASSED = "const Lanes *v, const Block *block, Mask active", "v, block"
 
