@@ -43,6 +43,9 @@ def sweep(
             raise SingletrackError(f"--vary {name} is given twice; list all its values at once")
         values = axis(f"--vary {name}", text)
         axes[name] = Range(*values) if isinstance(values, tuple) else values
+    options = control.options(bike)
+    if options["controller"] is None:
+        del options["controller"]  # which leaves it to the sweep; `none` is open loop
     failed = harness.sweep(
         axes,
         samples=samples,
@@ -55,7 +58,7 @@ def sweep(
         scheduler=scheduler,
         output=output or sys.stdout.buffer,
         resume=resume,
-        **control.options(bike, None if "controller" in axes else "rider"),
+        **options,
     )
     if failed:
         print(f"{len(failed)} rides failed; the first: {failed[0]['error']}", file=sys.stderr)

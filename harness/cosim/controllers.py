@@ -17,8 +17,6 @@ from singletrack.model.symbolic.variables import Variable
 
 def open_controller(source: object, name: str, plant: Mapping[str, Variable]) -> Component:
     """The ports of a Python controller have the units of the `plant`'s variables of the same names."""
-    if isinstance(source, Path) and not source.is_file():
-        raise SingletrackError(f"{source}: no such controller; give `rider`, an .fmu or a .py file")
     if isinstance(source, Path) and source.suffix.lower() != ".py":
         return FmuComponent(source, name)
     return PythonController(source, name, plant)
@@ -31,7 +29,7 @@ def port_names(source: object) -> list[str]:
     """
     try:
         controller = open_controller(source, "controller", {})
-    except SingletrackError:
+    except (SingletrackError, OSError):
         return []
     with controller:
         if isinstance(controller, PythonController) and isinstance(source, Path):

@@ -23,6 +23,7 @@ from singletrack.harness.runs.sweep_points import Range as Range
 from singletrack.harness.runs.sweep_rides import Job, Metrics, Row, Variant, quietly
 from singletrack.harness.runs.sweep_workers import cores, on_cluster, on_cores, results, shipped
 from singletrack.harness.scenario.options import Options, Use
+from singletrack.harness.scenario.recorded import settings_of
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.errors import SingletrackError
 
@@ -102,13 +103,20 @@ class _Choices:
         combinations = list(itertools.product(*self._axes.values()))
         self._numbers = {tuple(map(id, values)): number for number, values in enumerate(combinations)}
         self.options: list[Any] = [
-            {"controller": "rider", **given, **dict(zip(map(_option, self._axes), values, strict=True))}
+            _with_controller({**given, **dict(zip(map(_option, self._axes), values, strict=True))})
             for values in combinations
         ]
 
     def variant(self, point: Point) -> Variant:
         settings = {name: value for name, value in point.items() if name not in self._axes}
         return Variant(self._numbers[tuple(id(point[name]) for name in self._axes)], settings)
+
+
+def _with_controller(options: Mapping[str, Any]) -> dict[str, Any]:
+    """By default the rider rides. A recording has every input already, and leaves a rider nothing to do."""
+    inputs = options.get("inputs")
+    is_recording = isinstance(inputs, str | Path) and settings_of(Path(inputs)).is_file()
+    return {"controller": None if is_recording else "rider", **options}
 
 
 def _option(name: str) -> str:

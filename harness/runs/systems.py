@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from singletrack.fmu.packaging import native
@@ -35,6 +36,8 @@ def system_of(
     bicycle = cleanup.enter_context(FmuComponent(native.bicycle(scenario.configuration)))
     chain = [joystick] if joystick else []
     for name, source, _ in scenario.controllers:
+        if isinstance(source, Path) and not source.is_file():
+            raise SingletrackError(f"{source}: no such controller; give `rider`, an .fmu or a .py file")
         component = FmuComponent(native.RIDER) if name == RIDER else open_controller(source, name, bicycle.variables)
         chain.append(cleanup.enter_context(component))
     values, sample_times = settings_of(scenario, {each.name: each for each in chain}, keep_gains)

@@ -40,7 +40,7 @@ def test_a_grid_has_a_row_for_each_ride_failed_or_not(command):
     assert [(row["initial.speed"], row["fork.sag"]) for row in rows] == [
         (v, s) for v in ("4.0", "5.0", "6.0") for s in ("0.15", "2")
     ]
-    assert all("fork.sag = 2 is outside" in row["error"] for row in rows[1::2])
+    assert all(row["error"].startswith("fork.sag = 2 is outside") for row in rows[1::2])
     alone = simulate(
         controller="rider", terrain="gravel", path="lane_change", values={"initial.speed": 6, "fork.sag": 0.15}
     )
@@ -104,9 +104,10 @@ def test_a_variant_is_the_ride_of_those_settings(options, name, values):
     assert len({row["fork_travel_used"] for row in rows}) == len(rows)
 
 
-def test_a_recording_brings_its_ground_to_every_bike(here):
+def test_a_recording_brings_its_ground_to_every_bike(command):
     first = simulate(terrain="gravel", duration=0.5, output="ride.csv").summary
-    rows = sweep({"bike": ["trail", "city"]}, inputs="ride.csv", controller=None)
+    assert command("sweep --inputs ride.csv --vary torso.mass=45")[0] == 0
+    rows = sweep({"bike": ["trail", "city"]}, inputs="ride.csv")
     assert rows[0]["rms_acceleration"] == first["rms_acceleration"]
     assert rows[1]["rms_acceleration"] == simulate(inputs="ride.csv", bike="city").summary["rms_acceleration"] > 0.5
 
