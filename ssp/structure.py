@@ -70,10 +70,13 @@ class Element:
         own = (Leg(end=self.connectors.get(name, Connector()).unit),)
         if self.elements is None:
             return [Target(Port(self.name, name), own)]
-        found = [[Target(port, own + legs) for port, legs in self.reaches.get(name, [])]] * (name in self.connectors)
-        for dot in (place for place, letter in enumerate(name) if letter == "."):
-            inner = self.elements[name[:dot]].targets(name[dot + 1 :]) if name[:dot] in self.elements else None
-            found += [] if inner is None else [inner]
+        found: list[list[Target]] = []
+        if name in self.connectors:
+            found.append([Target(port, own + legs) for port, legs in self.reaches.get(name, [])])
+        for dot in (place for place, letter in enumerate(name) if letter == "."):  # an element's name may have dots
+            element = self.elements.get(name[:dot])
+            if element and (inner := element.targets(name[dot + 1 :])) is not None:
+                found.append(inner)
         return [target for targets in found for target in targets] if found else None
 
 

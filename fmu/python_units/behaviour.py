@@ -1,4 +1,4 @@
-"""Units that need Python: the joystick, and users' controllers. Each runs in process, or in an FMU by pythonfmu."""
+"""What a Python unit does, whoever runs it: the master in its own process, or pythonfmu in an FMU."""
 
 from collections.abc import Mapping
 from typing import Any, Protocol

@@ -34,7 +34,10 @@ class UserController:
         self._parameters = self._declared_parameters(own_attributes=self.instance is source)
         if twice := self._parameters.keys() & {*inputs, *outputs}:
             raise SingletrackError(f"{self._label}: {', '.join(sorted(twice))} is declared twice")
-        self._inputs, self._outputs = {port: GIVEN * (port in outputs) + port for port in inputs}, outputs.keys()
+        self._inputs, self._outputs = (
+            {port: GIVEN + port if port in outputs else port for port in inputs},
+            outputs.keys(),
+        )
         self.sample_time = self._sample_time()
 
         def described(port: str) -> str:

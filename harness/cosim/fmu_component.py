@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from singletrack.fmu.packaging.native import NativeUnit
+from singletrack.fmu.packaging.derivation import NativeUnit
 from singletrack.harness.cosim.components import Action, Component
 from singletrack.harness.cosim.instances import Fmi2Instance, Fmi3Instance
 from singletrack.harness.cosim.libraries import Library, built_in, unpack

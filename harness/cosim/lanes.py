@@ -7,7 +7,7 @@ import numpy as np
 
 from singletrack.fmu.batch.batch import Batch
 from singletrack.fmu.batch.running import Run
-from singletrack.fmu.packaging.native import NativeUnit
+from singletrack.fmu.packaging.derivation import NativeUnit
 from singletrack.harness.cosim.clock import step_times
 from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.cosim.native_loop import runs_natively

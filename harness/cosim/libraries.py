@@ -17,6 +17,7 @@ from typing import Any
 import fmpy
 
 from singletrack.fmu.packaging import native
+from singletrack.fmu.packaging.derivation import NativeUnit
 from singletrack.harness.cosim.components import numbers
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Role, Value, Variable
@@ -109,13 +110,13 @@ class Library:
         return float(interface.fixedInternalStepSize or (experiment and experiment.stepSize) or 0) or None
 
 
-def built_in(unit: native.NativeUnit) -> Library:
+def built_in(unit: NativeUnit) -> Library:
     """Loaded once for the whole process: that takes longer than a short ride."""
     return _built_in(unit, unit.digest)
 
 
 @functools.cache
-def _built_in(unit: native.NativeUnit, _digest: str) -> Library:
+def _built_in(unit: NativeUnit, _digest: str) -> Library:
     folder = native.runnable(unit)
     return Library(folder, folder)
 

@@ -76,10 +76,6 @@ def _until_a_death(
             yield from zip((number for number, _ in pending.pop(future)), future.result(), strict=True)
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def shipped(job: object) -> bytes:
     """With cloudpickle, for the lambdas and classes of a notebook or a script."""
     try:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, Unpack
 
+from singletrack.fmu.batch.threads import usable_cores
 from singletrack.fmu.cache import code_digest, digest
 from singletrack.harness.files.csv_writing import csv_line
 from singletrack.harness.files.progress import progress_bar
@@ -21,7 +22,7 @@ from singletrack.harness.runs.sweep_lanes import share_size
 from singletrack.harness.runs.sweep_points import Point, Points
 from singletrack.harness.runs.sweep_points import Range as Range
 from singletrack.harness.runs.sweep_rides import Job, Metrics, Row, Variant, quietly
-from singletrack.harness.runs.sweep_workers import cores, on_cluster, on_cores, results, shipped
+from singletrack.harness.runs.sweep_workers import on_cluster, on_cores, results, shipped
 from singletrack.harness.scenario.options import Options, Use
 from singletrack.harness.scenario.recorded import settings_of
 from singletrack.harness.scenario.scenario import resolve
@@ -66,7 +67,7 @@ def sweep(
     if scheduler:
         open_pool = functools.partial(on_cluster, shipped(job.with_cargo()), scheduler)
     else:
-        open_pool = functools.partial(on_cores, shipped(job), min(workers or cores(), points.count))
+        open_pool = functools.partial(on_cores, shipped(job), min(workers or usable_cores(), points.count))
     together = functools.partial(share_size, job.scenarios, job.keep, points.count)
 
     with ExitStack() as cleanup:
