@@ -36,7 +36,16 @@ def test_examples(page, here):
     run_examples(page.read_text(), page.name)
 
 
-OPTIONAL = ("brakes", "flex", "fork_imu", "front_encoder", "handlebar_push", "steer_motor", "steer_servo")
+OPTIONAL = (
+    "brakes",
+    "flex",
+    "fork_imu",
+    "front_encoder",
+    "handlebar_push",
+    "host_ground",
+    "steer_motor",
+    "steer_servo",
+)
 INTRODUCTION = """\
 # Variables
 

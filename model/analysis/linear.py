@@ -50,7 +50,7 @@ def level_riding(parameters: Mapping[str, Value]) -> dict[str, Value]:
     """
     level = dict(parameters)
     for name in parameters:
-        if name.startswith(("terrain.", "initial.", "offset.")) or name in DRY_FRICTIONS:
+        if name.startswith(("terrain.", "host_ground.", "initial.", "offset.")) or name in DRY_FRICTIONS:
             level[name] = _NEUTRAL.get(name, 0.0)
     for unit in ("fork", "shock"):
         names = f"{unit}.compression_damping", f"{unit}.rebound_damping"

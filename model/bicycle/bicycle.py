@@ -7,7 +7,7 @@
 Gravity is left out: the tree is solved in free fall, and the frame's acceleration is what an accelerometer reads.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from singletrack.model.bicycle.air import Air
 from singletrack.model.bicycle.brakes import Brakes
@@ -15,7 +15,7 @@ from singletrack.model.bicycle.drivetrain import Drivetrain
 from singletrack.model.bicycle.fork import Fork
 from singletrack.model.bicycle.frame import Frame
 from singletrack.model.bicycle.gauges import Gauges
-from singletrack.model.bicycle.geometry import GEOMETRY
+from singletrack.model.bicycle.geometry import GEOMETRY, INITIAL
 from singletrack.model.bicycle.motors import Motor
 from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.pelvis import Pelvis
@@ -27,6 +27,7 @@ from singletrack.model.bicycle.supports import Supports
 from singletrack.model.bicycle.torso import Torso
 from singletrack.model.bicycle.wheel import Wheel
 from singletrack.model.contact.contact import is_rough
+from singletrack.model.contact.ground import height_at
 from singletrack.model.contact.wheel_parameters import IDEAL
 from singletrack.model.mechanics.linkage_graph import Graph
 from singletrack.model.mechanics.machine import Machine
@@ -67,6 +68,8 @@ class Bicycle(Machine):
     def __init__(self, extras: Sequence[Part] = (), linkage: Graph | None = None) -> None:
         super().__init__()
         self.parts, self.extras = StandardParts(linkage), extras
+        self.ground_height: Callable[[Vector], Scalar] = height_at
+        self.start_lift: Scalar = INITIAL.height
         for extra in extras:
             extra.equip(self)
         self.parts.pelvis.fit(self.parts)

@@ -13,6 +13,7 @@ OPTIONAL_PARTS = {
     "flex": "flex.Flex",
     "(fork|shock)_dyno": "dyno.Dyno",
     "(steer|front|rear)_motor": "actuators.LaggedMotor",
+    "host_ground": "host_ground.HostGround",
     "brakes": "actuators.LaggedBrakes",
     "steer_servo": "actuators.SteerServo",
     f"{_BODY}_push[2-9]?": "actuators.Push",

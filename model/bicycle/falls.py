@@ -9,7 +9,7 @@ from sympy import Abs
 from singletrack.model.bicycle.anatomy import FLESH, HALF_BAR, HEAD, along_spine, on_bar
 from singletrack.model.bicycle.frame import STATE
 from singletrack.model.contact.contact import tightness
-from singletrack.model.contact.ground import HAS_GRID, HAS_WAVES, height_at
+from singletrack.model.contact.ground import HAS_GRID, HAS_WAVES
 from singletrack.model.contact.wheel_parameters import IDEAL
 from singletrack.model.symbolic.algebra import Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import assign, choose, mutable, smaller, when
@@ -67,7 +67,7 @@ def margins(bicycle: "Bicycle", rolling: Scalar) -> Margins:
 
 def _height(bicycle: "Bicycle", position: Vector) -> Scalar:
     place = bicycle.placement.to_world(position)
-    return place[2] - height_at(place)
+    return place[2] - bicycle.ground_height(place)
 
 
 def _lying(bicycle: "Bicycle") -> Expression:

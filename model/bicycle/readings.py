@@ -8,7 +8,6 @@ from singletrack.model.bicycle.falls import Margins
 from singletrack.model.bicycle.frame import STATE
 from singletrack.model.bicycle.geometry import GEOMETRY
 from singletrack.model.bicycle.part import Part
-from singletrack.model.contact.ground import height_at
 from singletrack.model.contact.wheel_shape import TINY
 from singletrack.model.mechanics.vectors import (
     ZERO,
@@ -77,7 +76,7 @@ def _drop_ahead(bicycle: "Bicycle") -> Scalar:
     velocity = vector(STATE.vx, STATE.vy, 0)
     place = let("place", bicycle.placement.to_world(bicycle.front_wheel.position) + velocity * LOOK_AHEAD)
     onward = velocity * let("per_speed", DROP_LENGTH / sqrt(velocity.dot(velocity) + TINY))
-    return height_at(place) - height_at(place + onward)
+    return bicycle.ground_height(place) - bicycle.ground_height(place + onward)
 
 
 def _speed(bicycle: "Bicycle") -> Scalar:

@@ -33,6 +33,11 @@ def check_ideal_rolling(bicycle: Bicycle) -> None:
 
 def rolling_margin(contact: Contact) -> Scalar:
     """Negative once a wheel lies flat, or leans until it is no rounder than the ground, and so cannot roll."""
+    if plane := contact.plane:  # level ground is let through, since linear models are made on it
+        refuse_if(
+            plane.point[2] ** 2 + plane.slope.dot(plane.slope) > 0,
+            "host_ground needs tyres: ideal rolling cannot follow ground that changes in steps",
+        )
     with when(HAS_GRID & (contact.touch.camber_cosine > UPRIGHT_ENOUGH)):
         refuse_if(
             (contact.clearance < LEAST_CLEARANCE) | (contact.footprint().deepest > contact.depth + SECOND_CONTACT),

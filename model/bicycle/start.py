@@ -105,7 +105,7 @@ class Start:
 
     def first_state(self) -> list[Scalar]:
         with self._trial() as (bicycle, state):
-            state[STATE.z] += INITIAL.height
+            state[STATE.z] += bicycle.start_lift
             for wheel in bicycle.wheels:
                 state |= wheel.states_carrying(_ground_force(wheel))
         for variable in continuous_states(bicycle):

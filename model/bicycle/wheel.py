@@ -12,6 +12,7 @@ from singletrack.model.bicycle.rigid_body import MEASUREMENT_SLACK, Reaction, So
 from singletrack.model.contact.branching import branched
 from singletrack.model.contact.contact import GUESS_RECOVERY, Contact
 from singletrack.model.contact.curve_tread import Slip, check_signs, curve_tread
+from singletrack.model.contact.footing import Plane
 from singletrack.model.contact.radial import deflection_under
 from singletrack.model.contact.tread import CRAWL, Law, shaped_tread
 from singletrack.model.contact.tyre import Tyre, TyreForce
@@ -72,6 +73,7 @@ class Wheel(Solid, WheelParameters):
         self.hub = point(hub_x, self.radius)
         self.reaction = Reaction(f"{end}_axle", f"{end} wheel")
         self.law: Law = shaped_tread
+        self.plane: Plane | None = None
 
     def distribution(self) -> Mass:
         return Mass(self.mass, self.hub, diag(self.Ixx, self.Iyy, self.Ixx))
@@ -91,7 +93,7 @@ class Wheel(Solid, WheelParameters):
         return bicycle.attach(self, parent, axle(self.hub, Y, Coordinate(self.angle, self.spin)))
 
     def touch(self, bicycle: "Bicycle", rough: Condition, settling: bool = False) -> Contact:
-        self.contact = Contact(self.body, self, bicycle.placement, rough, settling)
+        self.contact = Contact(self.body, self, bicycle.placement, rough, settling, None if settling else self.plane)
         return self.contact
 
     def roll_on_tyre(self, bicycle: "Bicycle") -> None:

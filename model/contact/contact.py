@@ -3,7 +3,7 @@
 from sympy import zeros
 
 from singletrack.model.contact.branching import branched
-from singletrack.model.contact.footing import Footing, PlacedWheel, plane_footing
+from singletrack.model.contact.footing import Footing, PlacedWheel, Plane, plane_footing, single_contact
 from singletrack.model.contact.ground import HAS_GRID, HAS_WAVES, WAVE_CURVATURE, friction_at
 from singletrack.model.contact.rough_contact import Footprint, footprint, resting_footing, rough_footing
 from singletrack.model.contact.smooth_contact import smooth_footing
@@ -35,7 +35,13 @@ def is_rough(radius: Scalar) -> Condition:
 
 class Contact:
     def __init__(
-        self, body: Body, wheel: WheelParameters, placement: Placement, rough: Condition, settling: bool = False
+        self,
+        body: Body,
+        wheel: WheelParameters,
+        placement: Placement,
+        rough: Condition,
+        settling: bool = False,
+        plane: Plane | None = None,
     ) -> None:
         """While settling, the wheel rests on rough ground as if that were its mean plane."""
         self.body, self.wheel, self.placement = body, wheel, placement
@@ -44,11 +50,9 @@ class Contact:
             wheel.shape, self.world_hub, placement.turned_to_world(self.axle), self.axle, placement
         )
         self._guess = vector(wheel.slope_x, wheel.slope_y)
-        self.footing = footing = branched(
-            _NO_FOOTING,
-            (rough, lambda: (resting_footing if settling else rough_footing)(self._placed)),
-            (HAS_WAVES | HAS_GRID, lambda: smooth_footing(self._placed, self._guess)),
-            (True, lambda: plane_footing(self._placed)),
+        self.plane = plane
+        self.footing = footing = (
+            single_contact(self._placed, plane.slope, plane.point) if plane else self._on_terrain(rough, settling)
         )
         self.touch, self.depth, self.clearance = footing.touch, footing.depth, footing.clearance
 
@@ -56,6 +60,14 @@ class Contact:
         self.slip = let("slip", self.touch.axes.T * body.velocity_at(self.point))
         """Velocity of the tyre's material at the contact: forward, left, and away from the ground."""
         self.speed = let("speed", body.velocity.dot(self.touch.forward))
+
+    def _on_terrain(self, rough: Condition, settling: bool) -> Footing:
+        return branched(
+            _NO_FOOTING,
+            (rough, lambda: (resting_footing if settling else rough_footing)(self._placed)),
+            (HAS_WAVES | HAS_GRID, lambda: smooth_footing(self._placed, self._guess)),
+            (True, lambda: plane_footing(self._placed)),
+        )
 
     def footprint(self) -> Footprint:
         """As if the ground were rough."""
@@ -67,7 +79,7 @@ class Contact:
         return let("point", on_tyre + self.footing.offset)
 
     def friction(self) -> Scalar:
-        return friction_at(self.world_point())
+        return self.plane.friction if self.plane else friction_at(self.world_point())
 
     def load(self, force: Vector, moment: Vector = ZERO) -> Spatial:
         """The wrench of a force in the contact's own axes, and of a moment in the frame's."""

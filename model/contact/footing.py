@@ -49,6 +49,14 @@ class Footing(NamedTuple):
     """1 on a plane, and 0 where the ground is hollowed as tightly as the wheel is curved."""
 
 
+class Plane(NamedTuple):
+    """Ground that is given for one wheel, in place of the terrain."""
+
+    point: Vector
+    slope: Vector
+    friction: Scalar
+
+
 def plane_footing(wheel: PlacedWheel) -> Footing:
     below_hub = vector(wheel.hub[0], wheel.hub[1], height_at(wheel.hub))
     return single_contact(wheel, vector(TERRAIN.slope_x, TERRAIN.slope_y), below_hub)
