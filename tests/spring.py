@@ -7,7 +7,7 @@ from pathlib import Path
 from sympy import Symbol, exp, floor, sqrt, tanh
 
 from singletrack.fmu.cache import code_digest, digest, file_digest
-from singletrack.fmu.packaging import native
+from singletrack.fmu.packaging.derivation import NativeUnit
 from singletrack.model.symbolic.definition import HALTING_EVENT, Definition, Dynamics, returning, symbols_of
 from singletrack.model.symbolic.procedure import Program, assign, clamp, element, refuse_if, whole
 from singletrack.model.symbolic.variables import output, parameter, signal, state
@@ -78,7 +78,7 @@ def define(count):
 
 
 @dataclass(frozen=True)
-class Spring(native.NativeUnit):
+class Spring(NativeUnit):
     @property
     def digest(self):
         return digest(file_digest(Path(__file__)), code_digest("fmu.generation"), self.recipe, self.model_exchange)

@@ -26,8 +26,10 @@ def derivative_of(state: str) -> str:
 
 
 def per_second(unit: str) -> str:
+    """As FMI hosts and `description.base_units` read units: with one stroke."""
     above, _, below = unit.partition("/")
-    return f"{above or 1}/{ {'': 's', 's': 's2', 's2': 's3'}.get(below, f'({below}.s)') }"
+    below = {"": "s", "s": "s2", "s2": "s3"}.get(below, f"({below.strip('()')}.s)")
+    return f"{above or 1}/{below}"
 
 
 def for_exchange(definition: Definition) -> tuple[Definition, dict[str, Procedure]]:

@@ -12,7 +12,6 @@ from singletrack.model.symbolic.pruning import pruned
 from singletrack.model.symbolic.statements import Procedure
 from singletrack.model.symbolic.variables import Variable
 
-Source = Routines
 _TYPES = {float: "REAL", int: "INTEGER", bool: "BOOLEAN", str: "STRING"}
 
 

@@ -68,5 +68,10 @@ def _structure(interface: Interface, references: Mapping[str, int]) -> Element:
 def describe_build(identifier: str, source: str) -> Element:
     root = Element("fmiBuildDescription", fmiVersion="3.0")
     configuration = SubElement(root, "BuildConfiguration", modelIdentifier=identifier)
-    SubElement(SubElement(configuration, "SourceFileSet", language="C99"), "SourceFile", name=source)
+    files = SubElement(configuration, "SourceFileSet", language="C99")
+    SubElement(files, "SourceFile", name=source)
+    SubElement(
+        files, "PreprocessorDefinition", name="FMI3_OVERRIDE_FUNCTION_PREFIX", value="1", optional="true",
+        description="For a shared library, whose functions have no prefix. Leave it out to link statically.",
+    )  # fmt: skip
     return root

@@ -35,7 +35,8 @@ def _row(variable: Variable, values: Mapping[str, Value]) -> list[str]:
     limits = (
         f"{variable.minimum:g} to {variable.maximum:g}" if variable.settable and math.isfinite(variable.maximum) else ""
     )
-    return [variable.name, variable.unit, start, limits, variable.description + " (tunable)" * variable.tunable]
+    description = f"{variable.description} (tunable)" if variable.tunable else variable.description
+    return [variable.name, variable.unit, start, limits, description]
 
 
 def documents(interface: Interface, values: Mapping[str, Value], fmi: int) -> dict[str, bytes]:

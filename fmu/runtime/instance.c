@@ -9,6 +9,9 @@
 #include "processor.h"
 
 #define LONGEST_SPAN 1e7 /* s */
+/* Hosts sum or multiply their steps, so their time differs from ours by these shares of a step and of the time. */
+#define SPAN_ROUNDING 1e-6
+#define TIME_ROUNDING 1e-12
 
 /* `self` is all zeros. All the memory that stepping needs is taken here, in sizes that follow from the model. */
 const char *create_instance(Instance *self) {
@@ -117,7 +120,7 @@ static const char *check_step(Instance *self, double time, double span) {
     const double now = self->v[TIME], stop = self->progress.stop_time;
     if (!(span >= 0 && span <= LONGEST_SPAN))
         return explain(self, "the step is %g s; it must be from 0 to %g s", span, LONGEST_SPAN);
-    const double rounding = 1e-6 * larger(span, 1) + 1e-12 * fabs(now); /* hosts sum or multiply their steps */
+    const double rounding = SPAN_ROUNDING * larger(span, 1) + TIME_ROUNDING * fabs(now);
     if (!(fabs(time - now) <= rounding))
         return explain(self, "the step begins at %.12g s, but the unit is at %.12g s", time, now);
     if (time + span > stop + rounding)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_NUMBERS 300000000u
+#define LARGEST_NUMBER 1e9
 enum { TABLE_MARGIN = 4 }; /* zeros before and after a table, since vector code loads four neighbours at a time */
 
 /* Adler-32, as zlib has it. */
@@ -93,8 +94,8 @@ static const char *read_table(Instance *self, FILE *file) {
     if (checksum(checksum(1, head.header, sizeof head.header), self->table, size) != head.checksum)
         return "is damaged: its checksum is wrong";
     int sound = 1;
-    for (int i = 0; i < MAX_HEADER; i++) sound &= fabs(head.header[i]) < 1e9;
-    for (size_t i = 0; i < head.count; i++) sound &= fabsf(self->table[i]) < 1e9f;
+    for (int i = 0; i < MAX_HEADER; i++) sound &= fabs(head.header[i]) < LARGEST_NUMBER;
+    for (size_t i = 0; i < head.count; i++) sound &= fabsf(self->table[i]) < (float)LARGEST_NUMBER;
     if (!sound) return "is damaged: it holds a number that is NaN or huge";
     self->table_checksum = head.checksum;
     self->v[TABLE_LENGTH] = head.count;

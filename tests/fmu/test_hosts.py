@@ -9,11 +9,14 @@ import sys
 import zipfile
 from pathlib import Path
 
+import fmpy
 import hosts
 import numpy as np
 import pytest
+from spring import spring_unit
 from support import ROOT, needs, terrain_file, unavailable, within
 
+from singletrack.fmu.packaging import native
 from singletrack.harness import build
 
 
@@ -49,7 +52,9 @@ def test_the_autopilot_in_another_master(host, files):
     """They step both units from the last step's outputs, where ours gives the bicycle the rider's newest."""
     theirs = hosts.in_python_host(host, files["autopilot.ssp"])
     within(theirs - hosts.in_jacobi_order(files), 1e-9, f"{host}, SSP, against the same coupling order")
-    within(theirs - hosts.in_singletrack(files["autopilot.ssp"]), 0.02, f"{host}, SSP, against our order")
+    along, others = np.split(theirs - hosts.in_singletrack(files["autopilot.ssp"]), [1], axis=1)
+    within(others, 0.02, f"{host}, SSP, against our order")
+    within(along, 2 * 0.01 * hosts.CHOICES["values"]["initial.speed"], "the same, along the way: two steps' travel")
 
 
 def test_a_plain_c_loader_with_an_empty_environment(files, expected, tmp_path):
@@ -93,19 +98,24 @@ def test_the_windows_binary_under_wine(files, expected, tmp_path):
     within(found - hosts.in_fmpy(packed), 1e-9, "Wine, with a grid in a folder with accents")
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("fmi", [2, 3])
-def test_the_shipped_sources_recompile(fmi, expected, tmp_path):
-    files = build(tmp_path / "dist", fmi=fmi, portable=False, **hosts.CHOICES)
+def recompiled(fmu, folder):
     needs("gcc", "fmpy compile needs a system compiler")
     needs("make", "fmpy compile needs it")
-    with zipfile.ZipFile(files["bicycle.fmu"]) as whole, zipfile.ZipFile(tmp_path / "bicycle.fmu", "w") as stripped:
+    with zipfile.ZipFile(fmu) as whole, zipfile.ZipFile(folder / fmu.name, "w") as stripped:
         for name in (name for name in whole.namelist() if not name.startswith("binaries")):
             stripped.writestr(name, whole.read(name))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    subprocess.run(
-        [shutil.which("fmpy", path=path), "compile", tmp_path / "bicycle.fmu"],
-        env=os.environ | {"PATH": path},
-        check=True,
-    )
-    within(hosts.in_fmpy(tmp_path / "bicycle.fmu") - expected, 1e-9, "fmpy compile")
+    command = [shutil.which("fmpy", path=path), "compile", folder / fmu.name]
+    subprocess.run(command, env=os.environ | {"PATH": path}, check=True)
+    return folder / fmu.name
+
+
+@pytest.mark.long
+def test_the_shipped_sources_recompile(files, expected, tmp_path):
+    within(hosts.in_fmpy(recompiled(files["bicycle.fmu"], tmp_path)) - expected, 1e-9, "fmpy compile")
+
+
+def test_the_sources_of_fmi_3_recompile(tmp_path):
+    shipped = native.packed(spring_unit(2), {}, portable=False, fmi=3)
+    rides = [fmpy.simulate_fmu(fmu, stop_time=1).tolist() for fmu in (shipped, recompiled(shipped, tmp_path))]
+    assert rides[0] == rides[1] and rides[0][0] != rides[0][-1]
