@@ -92,7 +92,7 @@ def about_held(
 ) -> Linearisation:
     """About the steady riding in which the rig is held. With no `outputs`, they are the states."""
     probe = Probe(rig, inputs, outputs)
-    return _linearisation(probe, probe.slopes(), speed, speed * curvature)
+    return _linearisation(probe, probe.slopes_past_lags(), speed, speed * curvature)
 
 
 def _linearisation(probe: Probe, slopes: Slopes, speed: float, yaw_rate: float) -> Linearisation:

@@ -112,6 +112,16 @@ class Probe:
             rig.set({name: float(point[number])})
         return Slopes(moves, *np.split(matrix, [count, 2 * count]))
 
+    def slopes_past_lags(self) -> Slopes:
+        """A state that lags a one-way input, as a brake's does, acts only once it too is above zero."""
+        slopes, point, count = self.slopes(), self.point(), len(self.states)
+        one_way = point[count:] == [self.rig.variables[name].minimum for name in self.inputs]
+        if (lagging := slopes.rates[:, count:][:, one_way].any(axis=1) & self.driven(slopes)).any():
+            self.move_to(point + INPUT_NUDGE * np.pad(lagging, (0, len(self.inputs))))
+            slopes = self.slopes()
+            self.move_to(point)
+        return slopes
+
     def _directions(self, numbers: NDArray[np.intp]) -> Array:
         """In which the state moves when each of these is offset: along any constraints, and not at all if locked."""
         count, units = len(self.states), np.eye(len(self.states))[numbers]

@@ -78,6 +78,16 @@ def test_an_output_brings_the_states_that_it_shows():
     assert model.C[1, model.states.index("rear_wheel.contact_x")] == pytest.approx(1)
 
 
+@pytest.mark.long
+def test_a_brake_acts_through_its_lag():
+    prompt, lagging = (
+        state_space(5, inputs="rear_brake_torque", outputs="speed", values=values)
+        for values in ({}, {"brakes.lag": 0.05})
+    )
+    slowing = [model.C @ model.sampled(5).B for model in (prompt, lagging)]
+    assert slowing[0] < -0.05 and slowing[1] == pytest.approx(slowing[0], rel=0.02)
+
+
 def test_it_hands_over_to_python_control():
     model = state_space(5, bike="benchmark").select(["frame.roll", "steer_angle", "frame.roll_rate", "steer_rate"])
     continuous, sampled = model.to_control(), model.sampled(0.02).to_control()
