@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from singletrack.fmu.packaging.description import Interface
+from singletrack.fmu.interface import Interface
 from singletrack.harness.cosim.clock import clock
 from singletrack.harness.cosim.components import PythonComponent
 from singletrack.harness.cosim.master import Master
 from singletrack.harness.cosim.system import System
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.symbolic.variables import Variable
 
 PULSE = 1e-5

@@ -14,17 +14,11 @@ from singletrack.harness.runs.systems import system_of
 from singletrack.harness.scenario.options import Control, only
 from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.model.analysis.closed_loop import closed_loop
-from singletrack.model.analysis.linear import (
-    Array,
-    Linearisation,
-    Rig,
-    about_held,
-    about_straight,
-    held_straight,
-    steering_model,
-)
+from singletrack.model.analysis.linear import Linearisation, about_held, about_straight, held_straight, steering_model
 from singletrack.model.analysis.modes import LATERAL_MODES, Eigenvalues, Spectrum, free_motion, is_lateral, named
 from singletrack.model.analysis.ranges import negative_ranges
+from singletrack.model.analysis.rig import Rig
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 SPEEDS = np.linspace(0, 15, 151)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from singletrack.model.analysis.linear import Array, Linearisation, StateSpace
+from singletrack.model.analysis.linear import Linearisation
 from singletrack.model.analysis.modes import CONTROLLER, PLACE, Spectrum, in_heading_axes, spectrum
+from singletrack.model.analysis.state_space import Array, StateSpace
 from singletrack.model.errors import SingletrackError
 
 RANK_TOLERANCE = 1e-5

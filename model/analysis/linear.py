@@ -55,7 +55,17 @@ def level_riding(parameters: Mapping[str, Value]) -> dict[str, Value]:
     for unit in ("fork", "shock"):
         names = f"{unit}.compression_damping", f"{unit}.rebound_damping"
         level |= dict.fromkeys(names, sum(float(parameters[name]) for name in names) / 2)
+        if f"{unit}_dyno.compression_01.force" in parameters:
+            level |= _even_dyno(parameters, [f"{unit}_dyno.{way}" for way in ("compression", "rebound")])
     return level
+
+
+def _even_dyno(parameters: Mapping[str, Value], curves: Sequence[str]) -> dict[str, Value]:
+    """Gives both curves the mean of their first slopes."""
+    points = [[float(parameters[curve + key]) for key in (".scale", "_01.force", "_01.speed")] for curve in curves]
+    slope = sum(scale * force / speed for scale, force, speed in points) / len(curves)
+    forces = {f"{curve}_01.force": slope * speed for curve, (_, _, speed) in zip(curves, points, strict=True)}
+    return {**forces, **{f"{curve}.scale": 1.0 for curve in curves}}
 
 
 @contextmanager

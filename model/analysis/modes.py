@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from singletrack.model.analysis.linear import Array, Linearisation, StateSpace
+from singletrack.model.analysis.linear import Linearisation
+from singletrack.model.analysis.state_space import Array, StateSpace
 
 Eigenvalues = NDArray[np.complex128]
 

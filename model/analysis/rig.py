@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from singletrack.model.analysis.state_space import Array
+from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.symbolic.variables import Value, Variable
 
 Mask = NDArray[np.bool_]
@@ -19,7 +20,6 @@ Mask = NDArray[np.bool_]
 INPUT_NUDGE = 1e-9
 """An input's slope is taken this far above its value, since a brake and a freewheel act only one way from zero."""
 
-_WHEELS = ("rear_wheel", "front_wheel")
 LATERAL_READINGS = {
     "y": "rear_wheel.contact_y", "yaw": "frame.yaw", "roll": "frame.roll", "steer": "steer_angle",
     "wx": "frame.roll_rate", "steer_rate": "steer_rate", "vy": "frame.vy", "wz": "frame.yaw_rate",
@@ -31,14 +31,14 @@ IN_PLANE_READINGS = {
     "z": "frame.z", "vz": "frame.vz", "pitch": "frame.pitch", "wy": "frame.pitch_rate",
     **{
         f"{wheel}.{name}": f"{prefix}{wheel}.{name}"
-        for wheel in _WHEELS for prefix, name in (("", "spin_rate"), ("state.", "carcass_x"))
+        for wheel in WHEELS for prefix, name in (("", "spin_rate"), ("state.", "carcass_x"))
     },
     "x": "rear_wheel.contact_x",
 }  # fmt: skip
 READINGS = LATERAL_READINGS | IN_PLANE_READINGS
 """The output that stands for a state in a linear model, so that a controller designed there can be wired by name.
 Any other state keeps its own name."""
-BOUND_BY_ROLLING = ("z", "pitch", "vy", "vz", "wy", "wz", *(f"{wheel}.spin_rate" for wheel in _WHEELS))
+BOUND_BY_ROLLING = ("z", "pitch", "vy", "vz", "wy", "wz", *(f"{wheel}.spin_rate" for wheel in WHEELS))
 """In ideal rolling these follow from the other states."""
 
 

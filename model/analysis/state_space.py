@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from singletrack.model.errors import SingletrackError
 
 Array = NDArray[np.float64]
+MOST_LISTED = 12
+"""An error lists up to this many names; of more, it gives the nearest."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,7 @@ class StateSpace:
         try:
             control = importlib.import_module("control")
         except ImportError:
-            raise SingletrackError(
-                'this needs control, from the `control` extra. In a clone of singletrack, run: pip install ".[control]"'
-            ) from None
+            raise SingletrackError("to_control needs python-control, which the `control` extra installs") from None
 
         names = {"states": self.states, "inputs": self.inputs, "outputs": self.outputs}
         labels = {kind: [name.replace(".", "_") for name in names[kind]] for kind in names}
@@ -87,8 +87,8 @@ def places(names: Sequence[str], among: Sequence[str], kind: str) -> list[int]:
     names = [names] if isinstance(names, str) else list(names)
     for name in names:
         if name not in among:
-            close = difflib.get_close_matches(str(name), among, 1)
-            hint = f"did you mean {close[0]}?" if close else f"it has {', '.join(among[:30])}"
+            close = difflib.get_close_matches(str(name), among, 1, cutoff=0.6 if len(among) <= MOST_LISTED else 0)
+            hint = f"did you mean {close[0]}?" if close else f"it has {', '.join(among)}"
             raise SingletrackError(f"this model has no {kind} {name}; {hint}")
         if names.count(name) > 1:
             raise SingletrackError(f"the {kind} {name} is named twice")

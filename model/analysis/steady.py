@@ -17,6 +17,10 @@ HOLDING = ("steer_torque", "pedal_torque")
 MOST_ITERATIONS = 60
 TOLERANCE = 1e-9
 """The last correction, in SI units. It is applied too."""
+TORQUE_SCALE = 100.0
+"""A correction of this many N·m counts as one of a metre or a radian."""
+RESIDUAL_TOLERANCE = 1e-7
+"""Corrections also vanish where the equations are only as nearly met as they can be. This tells the two apart."""
 LARGEST_TURN = 0.15
 """Of roll and steer in one correction, in rad, so that Newton's method stays with the turn nearest to its guess."""
 SLOW_PROGRESS = 0.05
@@ -85,13 +89,13 @@ def hold_steady(rig: Rig, speed: float, curvature: float) -> bool:
         if not (residual[lateral].any() or jacobian[lateral, -1].any() or readings[probe.mask("roll", "steer")].any()):
             change[lateral] = inputs[0] = 0  # round-off would spoil the symmetry
 
-        size = max(np.abs(change).max(), np.abs(inputs).max() / 100)
+        size = max(np.abs(change).max(), np.abs(inputs).max() / TORQUE_SCALE)
         turn = np.abs(change[probe.mask("roll", "steer")[linear.free]]).max()
         share = min(1, LARGEST_TURN / max(turn, TOLERANCE))
         offsets = np.where(acting, state - settled, 0) + share * linear.to_offsets @ change
         probe.move_to(_within_limits(probe, np.append(offsets, probe.point()[count:] + share * inputs)))
         if size < TOLERANCE:
-            return bool(np.abs(residual * scales).max() < 100 * TOLERANCE)
+            return bool(np.abs(residual * scales).max() < RESIDUAL_TOLERANCE)
         stale, last = size > SLOW_PROGRESS * last, size
     return False
 

@@ -12,6 +12,8 @@ from singletrack.model.analysis.steady import HOLDING, hold_steady
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 
+STEEPEST_GUESS = 1.4
+"""Of the roll, in rad: just inside what a start allows."""
 NEGLIGIBLE = 1e-14
 """An offset under this is round-off."""
 
@@ -46,7 +48,7 @@ def hold_turn(rig: Rig, start: Mapping[str, Value], speed: float, curvature: flo
     roll = -math.atan2(speed**2 * curvature, gravity)
     steer = math.atan(wheelbase * curvature * math.cos(roll) / math.cos(tilt))
     guess = {
-        "initial.roll": start["initial.roll"] or min(max(roll, -1.4), 1.4),
+        "initial.roll": start["initial.roll"] or min(max(roll, -STEEPEST_GUESS), STEEPEST_GUESS),
         "initial.steer": start["initial.steer"] or steer,
     }
     rig.set({"initial.speed": speed, "pedal_torque": 0.0, **(guess if curvature else {})})

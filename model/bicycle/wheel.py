@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from sympy import Abs, atan2, diag
 
 from singletrack.model.bicycle.geometry import INITIAL
+from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.bicycle.part import Part
 from singletrack.model.bicycle.rigid_body import MEASUREMENT_SLACK, Reaction, Solid
 from singletrack.model.contact.branching import branched
@@ -149,7 +150,7 @@ class TyreLaw(Part):
     """A user's steady curves in place of the built-in ones. The carcass stays the wheel's own: it lags those curves,
     holds at standstill, and keeps within friction × load."""
 
-    wheels: Sequence[str] = ("rear_wheel", "front_wheel")
+    wheels: Sequence[str] = WHEELS
 
     def steady(self, slip: Slip) -> tuple[Scalar, Scalar, Scalar]:
         """The longitudinal force, the lateral force and the aligning moment."""

@@ -16,6 +16,7 @@ LEAST_LOAD = 1.0
 LEAST_SLIP = 1e-7
 """A law's stiffness at no slip is its slope to here."""
 SMALL_SLIP = 1e-3
+"""At which the signs of a law are checked: far below any peak."""
 SOFTENINGS = (0.05, 1e4)
 """From a law twenty times stiffer than the wheel's own figure, to one whose force no longer grows with slip."""
 

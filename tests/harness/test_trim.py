@@ -71,6 +71,11 @@ def test_the_model_of_a_turn_predicts_a_small_step(ideal):
     assert (offset, heading) == pytest.approx(state[:2].tolist(), rel=0.01)
 
 
+def test_it_takes_units_and_an_earlier_trims_values():
+    turn = trim("18 km/h", "1200 cm", values=trim(6, 20).values)
+    assert turn.inputs == pytest.approx(trim(5, 12).inputs)
+
+
 def test_an_output_brings_the_states_that_it_shows():
     assert "state.crank_angle" not in state_space(5).states
     model = state_space(5, outputs=["crank_angle", "frame.x"])
@@ -102,11 +107,13 @@ def test_it_hands_over_to_python_control():
         (lambda: trim(10, 5), r"no steady turn of radius 5 m was found at 10 m/s, which takes 2\.04 g"),
         (lambda: trim(5, 12, values={"terrain.friction": 0.1}), "no steady turn"),
         (lambda: trim(-3), "no steady straight riding"),
+        (lambda: trim(5, values={"terrain.slope_x": 0.1}), r"only on level ground, and terrain\.slope_x is set"),
+        (lambda: trim(5, values={"steer_torque": 3}), "trim sets steer_torque itself"),
         (lambda: trim(5, 0), "a radius of 0 is no turn"),
         (lambda: trim(float("nan")), "not a finite number"),
         (lambda: trim(5, 12, values={"wind_x": 2}), "no turn is steady in a wind"),
         (lambda: state_space(5, outputs=["imu.y"]), r"no output imu\.y; did you mean imu\."),
-        (lambda: state_space(5, inputs=["steer"]), "no input steer"),
+        (lambda: state_space(5, inputs=["steer"]), "no input steer; did you mean steer_torque"),
         (lambda: state_space(5, step=0), "the step must be over 0"),
         (lambda: state_space(5, values={"rider.cruise_speed": 3}), "rider"),
     ],

@@ -276,6 +276,12 @@ def test_the_rim_keeps_a_tyre_within_its_height_and_makes_no_energy(terrain):
     within((r["energy"][0] - r["energy"][-1]) / spent - 1, 5e-3, f"work over a rim strike, {terrain}")
 
 
+def test_a_flat_tyre_stands_on_its_rim():
+    r = ride(0.5, {"initial.speed": 0} | both_wheels(radial_stiffness=1e4, rim_clearance=0.02))
+    load, deflection = r["rear_wheel.normal_force"], r["rear_wheel.deflection"]
+    assert load == pytest.approx(1e4 * deflection + 1e6 * (deflection - 0.02)) and np.ptp(deflection) < 1e-9
+
+
 @pytest.mark.parametrize("seed", [107, 1121, 1128, 1674, 1982, 3053, 4827, 5682, 9404, 11662, 23666])
 def test_flat_wheels_walls_grabbing_brakes_and_narrow_stones_add_no_energy(seed):
     assert random_rides.energy_surplus(seed) < 1

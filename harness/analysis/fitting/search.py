@@ -1,7 +1,7 @@
 """Gauss–Newton steps on the parameters, each from one pass of multiple shooting over the log."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -135,7 +135,8 @@ class Search:
 
 
 def _bounded_step(belief: Belief, room: Array) -> Array:
-    from scipy import optimize
+    from scipy.optimize import lsq_linear
 
+    solve: Any = lsq_linear  # whose stub is shadowed by a module of its name
     count, (low, high) = room.shape[1], room.clip(-LARGEST_STEP, LARGEST_STEP)
-    return np.asarray(optimize.lsq_linear(belief.root[-count:, -count:], belief.target[-count:], (low, high), "bvls").x)
+    return np.asarray(solve(belief.root[-count:, -count:], belief.target[-count:], (low, high), "bvls").x)
