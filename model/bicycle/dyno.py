@@ -3,8 +3,6 @@
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from sympy import Abs
-
 from singletrack.model.bicycle.layout import DYNO_POINTS
 from singletrack.model.bicycle.part import Part
 from singletrack.model.mechanics.springs import Resistance
@@ -50,7 +48,8 @@ class Dyno(Part):
                 refuse_if(length <= 0, f"{sample.name}.speed must be greater than the speed before it")
 
     def resistance(self, rate: Scalar) -> Resistance:
-        speed, forces = let("speed", Abs(rate)), list[Scalar]()
+        # Not `Abs`, whose slope at rest is zero: a linear model would have no damper.
+        speed, forces = let("speed", choose(rate > 0, rate, -rate)), list[Scalar]()
         steepest: Scalar = 0
         for way in (self.compression, self.rebound):
             *lines, (last, _, last_slope) = way.lines()

@@ -7,7 +7,7 @@ import pytest
 from scipy.integrate import cumulative_simpson
 from support import ride, within
 
-from singletrack.harness import SingletrackError, linkage
+from singletrack.harness import SingletrackError, linkage, state_space
 from singletrack.harness.scenario.bikes import read_bike
 from singletrack.harness.scenario.bikes.dyno import dyno_parameters
 
@@ -150,3 +150,10 @@ def test_a_measured_damper_rides_as_its_file_says(tmp_path):
     assert r["shock.rate"].max() > 0.5
     assert damper[inside] == pytest.approx(np.interp(r["shock.rate"], SPEEDS, FORCES)[inside], abs=1e-6)
     within(unaccounted(r), 1e-3, "energy unaccounted for, as a share of the loss")
+
+
+def test_a_linear_model_has_the_measured_damper(tmp_path):
+    (tmp_path / "dyno.csv").write_text("speed,compression,rebound\n0.1,400,400\n1,2000,3000")
+    built_in = state_space(5, values={"shock.compression_damping": 4000, "shock.rebound_damping": 4000})
+    measured = state_space(5, values={"shock.dyno": str(tmp_path / "dyno.csv")})
+    assert pytest.approx(built_in.A, rel=1e-6, abs=1e-6) == measured.A
