@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from singletrack.model.analysis.linear import Rig
+from singletrack.model.analysis.rig import Rig
 from singletrack.model.analysis.suspension_geometry import Geometry
 from singletrack.model.bicycle.layout import WHEELS
 from singletrack.model.errors import SingletrackError
@@ -26,6 +26,11 @@ _TRAVELS = {"fork": ("offset.fork_travel", "fork.travel"), "shock": ("offset.rea
 _NUDGE = 1e-5
 _LARGEST_CHANGE = 1.1
 """Of the logarithm of a spring's strength in one trial: a factor of three."""
+_TRIALS, _TOLERANCE = 60, 1e-11
+_NEARLY_RIGHT = 0.3
+"""Of the logarithm of a shortening. Further off, a spring may be on a stop, and says nothing of the slopes."""
+_LEAST_SLACK = 1e-3
+"""In metres; it keeps the logarithm finite with no preload."""
 
 
 def springs_for_sags(rig: Rig, parameters: Mapping[str, Value], sags: Mapping[str, float]) -> dict[str, float]:
@@ -36,7 +41,7 @@ def springs_for_sags(rig: Rig, parameters: Mapping[str, Value], sags: Mapping[st
     """
     names = [f"{unit}.{'pressure' if parameters[f'{unit}.air'] else 'stiffness'}" for unit in sags]
     # A spring that is still on its top-out stop has shortened by a little less than its preload.
-    slack = np.array([float(parameters[f"{unit}.preload"]) + 1e-3 for unit in sags])
+    slack = np.array([float(parameters[f"{unit}.preload"]) + _LEAST_SLACK for unit in sags])
     wanted = np.array([sag * float(parameters[STROKES[unit].longest]) for unit, sag in sags.items()])
 
     def excess(strengths: np.ndarray) -> np.ndarray:
@@ -47,8 +52,8 @@ def springs_for_sags(rig: Rig, parameters: Mapping[str, Value], sags: Mapping[st
     strengths, slopes = np.log([float(parameters[name]) for name in names]), -np.eye(len(names))
     asked = " and ".join(f"{unit}.sag = {sag:g}" for unit, sag in sags.items())
     error = excess(strengths)
-    for _ in range(60):
-        if np.abs(error).max() < 1e-11:
+    for _ in range(_TRIALS):
+        if np.abs(error).max() < _TOLERANCE:
             return dict(zip(names, np.exp(strengths).tolist(), strict=True))
         change = np.clip(np.linalg.solve(slopes, -error), -_LARGEST_CHANGE, _LARGEST_CHANGE)
         strengths, before = strengths + change, error
@@ -56,7 +61,7 @@ def springs_for_sags(rig: Rig, parameters: Mapping[str, Value], sags: Mapping[st
             error = excess(strengths)
         except SingletrackError as refusal:
             raise SingletrackError(f"no spring gives {asked}: {refusal}") from None
-        if max(np.abs(error).max(), np.abs(before).max()) < 0.3:  # further off, a spring may be on a stop
+        if max(np.abs(error).max(), np.abs(before).max()) < _NEARLY_RIGHT:
             slopes += np.outer(error - before - slopes @ change, change) / (change @ change)
     raise SingletrackError(f"no spring gives {asked}")
 

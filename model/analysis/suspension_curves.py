@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from singletrack.model.analysis.linear import Rig
+from singletrack.model.analysis.rig import Rig
 from singletrack.model.analysis.state_space import Array
 from singletrack.model.analysis.suspension_geometry import Geometry
 from singletrack.model.errors import SingletrackError

@@ -22,7 +22,8 @@ class Geometry:
     """The FMU was made for this graph. Otherwise it is the default one."""
 
     def angle_output(self, link: int) -> str:
-        return f"{'linkage.' * self.drawn}{self.graph.links[link].name}.angle"
+        name = f"{self.graph.links[link].name}.angle"
+        return f"linkage.{name}" if self.drawn else name
 
     def outputs(self) -> list[str]:
         """Those that `places` reads."""

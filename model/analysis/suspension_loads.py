@@ -47,7 +47,9 @@ class _History(NamedTuple):
 def needed_outputs(geometry: Geometry) -> list[str]:
     graph = geometry.graph
     joints = [f"pivot.{point}.{graph.links[link].name}" for point, link in graph.joints()]
-    forces = [f"{name}.f{axis}" for name in (*joints, *["idler"] * bool(graph.idler)) for axis in "xz"]
+    if graph.idler:
+        joints.append("idler")
+    forces = [f"{name}.f{axis}" for name in joints for axis in "xz"]
     return ["time", "shock.force", *geometry.outputs(), *_AT_THE_AXLE, *forces]
 
 

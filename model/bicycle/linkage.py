@@ -30,6 +30,11 @@ from singletrack.model.symbolic.records import Coordinate
 LOCKING_RATIO = 30
 """Joints that move so many times as fast as the axle are about to lock."""
 LEAST_MOTION_RATIO = 0.02
+"""A shock that shortens by less than this share of the axle's rise has stalled, and can hold no load."""
+_ITERATIONS = 8
+_LAST_STEP_SQUARED = 1e-18
+"""The error that a step of Newton's method leaves is about its square."""
+_ERROR_SQUARED = 1e-20
 
 
 def table_of(layout: Layout) -> Table:
@@ -114,12 +119,12 @@ def _walk(layout: Layout, mechanism: Mechanism, way: int, longest: Scalar, locke
 
 def _assemble(mechanism: Mechanism, constraints: Vector, coordinates: Vector) -> tuple[Scalar, Movement]:
     """By Newton's method. The first result is 1 if the mechanism is whole and free to move, and else 0."""
-    with repeat("iteration", 8):
+    with repeat("iteration", _ITERATIONS):
         step = SquareSystem(constraints.jacobian(coordinates)).solve(constraints)
         assign(coordinates, coordinates - step)
-        leave_if(step.dot(step) < 1e-18)  # what it leaves is about this square
+        leave_if(step.dot(step) < _LAST_STEP_SQUARED)
     error, (slope, bend) = let("error", constraints), derivatives(constraints, coordinates)
-    free = And(error.dot(error) < 1e-20, slope.dot(slope) < LOCKING_RATIO**2)  # NaN fails these too
+    free = And(error.dot(error) < _ERROR_SQUARED, slope.dot(slope) < LOCKING_RATIO**2)  # NaN fails these too
     return let("assembled", choose(free, 1, 0)), Movement(mechanism, coordinates, slope, bend)
 
 

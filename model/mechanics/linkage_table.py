@@ -14,6 +14,7 @@ SPACING = 0.004
 MARGIN = 6
 """Nodes beyond each end stop. Past the last one, the curves go on as straight lines."""
 NODES = 112
+"""With `SPACING` and `MARGIN`, this sets the longest travel: 0.42 m."""
 _TERMS = 6
 
 _PIECES, FIRST_NODE, LAST_NODE = (symbol(f"linkage.{name}") for name in ("pieces", "first_node", "last_node"))
