@@ -56,6 +56,9 @@ class Bicycles:
     ) -> None:
         """A bicycle that cannot start or go on has NaN for outputs until its reset. With `strict`, it also raises."""
         inputs, outputs = _names(USUAL_INPUTS if inputs is None else inputs), _names(outputs)
+        for name, value in flattened(choices.get("values") or {}).items():
+            if np.shape(value) == (count,) and name in (native.BICYCLE.interface.references or ()):
+                raise SingletrackError(f"values: {name} is for all the bicycles; give one for each to `reset`")
         scenario = resolve(Use(names=(*inputs, *outputs)), step=step, **only(Choices, choices))
         self._set_up(scenario, count, inputs, outputs, _Options(threads, instructions, strict))
 
@@ -175,6 +178,8 @@ class Bicycles:
                 raise SingletrackError("this state was saved from a Bicycle with controllers; Bicycles have none")
             state = saved.state[1:]  # the FMU's own bytes follow a flag of its component's
             saved = SavedBicycles([state], np.array([saved.steps * saved.step]))
+        if not isinstance(saved, SavedBicycles):
+            raise TypeError(f"restore takes what `save` has given, not {type(saved).__name__}")
         rows = self._rows(where)
         if len(saved.states) not in (1, len(rows)):
             raise SingletrackError(f"{len(saved.states)} saved bicycles cannot be restored to {len(rows)}")

@@ -190,6 +190,7 @@ MISTAKES = {
     "2 saved bicycles cannot be restored to 11": lambda batch: batch.restore(batch.save([0, 1])),
     "the state has 3 bytes": lambda batch: batch.restore(batch.save(0)._replace(states=[b"abc"])),
     "from 1 to 100,000 bicycles": lambda _: Bicycles(10**9),
+    "give one for each to `reset`": lambda _: Bicycles(2, values={"torso.mass": [30, 60]}),
     "no input frame.roll": lambda _: Bicycles(2, ["frame.roll"]),
 }
 

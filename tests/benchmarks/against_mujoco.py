@@ -183,7 +183,7 @@ def our_batch(terrain, inputs, count=BATCH, **options):
     batch.reset(dict(zip(("initial.x", "initial.roll_rate"), in_turn(STARTS, count).T, strict=True)))
     saved, inputs = batch.save(), in_turn(inputs, count)
     assert not batch.rollout(inputs)[:, :, -1].any(), "the rides must stay up to be worth timing"
-    return best_time(lambda: batch.restore(saved), lambda: batch.rollout(inputs), 3 * BATCH_REPEATS)
+    return best_time(lambda: batch.restore(saved), lambda: batch.rollout(inputs), 2 * BATCH_REPEATS)
 
 
 def our_inputs(terrain):
