@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from singletrack.harness.runs.riding import ride as ride
     from singletrack.harness.runs.simulation import simulate as simulate
     from singletrack.harness.runs.stepping import Bicycle as Bicycle
-    from singletrack.harness.runs.sweeps import sweep as sweep
+    from singletrack.harness.runs.sweeping.sweeps import sweep as sweep
     from singletrack.harness.scenario.bikes import read_bike as read_bike
     from singletrack.model.errors import SingletrackError as SingletrackError
 
@@ -41,7 +41,7 @@ _HOMES = {
     "simulate": "harness.runs.simulation",
     "stability": "harness.analysis.modes",
     "state_space": "harness.analysis.steady_riding",
-    "sweep": "harness.runs.sweeps",
+    "sweep": "harness.runs.sweeping.sweeps",
     "trim": "harness.analysis.steady_riding",
     "tyre": "harness.analysis.tyre_curves",
 }

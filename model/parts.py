@@ -1,12 +1,12 @@
 """All that a user's own part is written with. docs/parts.md shows how."""
 
 from singletrack.model.bicycle.bicycle import Bicycle
-from singletrack.model.bicycle.motion import Motion
 from singletrack.model.bicycle.part import Part
-from singletrack.model.bicycle.rigid_body import RigidBody
-from singletrack.model.bicycle.wheel import TyreLaw
+from singletrack.model.bicycle.parts.rigid_body import RigidBody
+from singletrack.model.bicycle.parts.wheel import TyreLaw
+from singletrack.model.bicycle.solving.motion import Motion
 from singletrack.model.contact.curve_tread import Slip
-from singletrack.model.mechanics.multibody import hinge, slide
+from singletrack.model.mechanics.joints import hinge, slide
 from singletrack.model.mechanics.springs import linear_damper, linear_spring, stops
 from singletrack.model.mechanics.vectors import X, Y, Z, point, vector
 from singletrack.model.symbolic.algebra import Scalar, Vector

@@ -16,7 +16,7 @@ from singletrack.fmu.packaging.documentation import COLUMNS, sections
 from singletrack.fmu.python_units import joystick
 from singletrack.model.bicycle.bicycle import Bicycle
 from singletrack.model.bicycle.equations import optional_part
-from singletrack.model.bicycle.table import table
+from singletrack.model.bicycle.solving.table import table
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

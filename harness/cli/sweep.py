@@ -35,7 +35,7 @@ def sweep(
     control: ControlOptions = ControlOptions(),
 ) -> int:
     """Ride many variants, with one summary row each."""
-    from singletrack.harness.runs.sweep_points import Points, Range
+    from singletrack.harness.runs.sweeping.points import Points, Range
 
     axes: dict[str, Range | list[str]] = {}
     for name, text in assignments("--vary", vary):

@@ -1,4 +1,4 @@
-"""The bicycle: which parts it has, and how they hang together. Each part is a file beside this one.
+"""The bicycle: which parts it has, and how they hang together. Each part is a file in `parts/`.
 
     ground ─ free ─ frame ─┬─ slides along x and z ─ pelvis ─ hinge about x, driven ─ torso
                            ├─ steer axis ─ handlebar ─ slide ─ fork ─ axle ─ front wheel
@@ -9,29 +9,30 @@ Gravity is left out: the tree is solved in free fall, and the frame's accelerati
 
 from collections.abc import Callable, Sequence
 
-from singletrack.model.bicycle.air import Air
-from singletrack.model.bicycle.brakes import Brakes
-from singletrack.model.bicycle.drivetrain import Drivetrain
-from singletrack.model.bicycle.fork import Fork
-from singletrack.model.bicycle.frame import Frame
-from singletrack.model.bicycle.gauges import Gauges
 from singletrack.model.bicycle.geometry import GEOMETRY, INITIAL
-from singletrack.model.bicycle.motors import Motor
 from singletrack.model.bicycle.part import Part
-from singletrack.model.bicycle.pelvis import Pelvis
-from singletrack.model.bicycle.readings import Readings
-from singletrack.model.bicycle.rear_suspension import RearSuspension
-from singletrack.model.bicycle.rigid_body import Solid
-from singletrack.model.bicycle.steering import Steering
-from singletrack.model.bicycle.supports import Supports
-from singletrack.model.bicycle.torso import Torso
-from singletrack.model.bicycle.wheel import Wheel
+from singletrack.model.bicycle.parts.air import Air
+from singletrack.model.bicycle.parts.brakes import Brakes
+from singletrack.model.bicycle.parts.drivetrain import Drivetrain
+from singletrack.model.bicycle.parts.fork import Fork
+from singletrack.model.bicycle.parts.frame import Frame
+from singletrack.model.bicycle.parts.gauges import Gauges
+from singletrack.model.bicycle.parts.motors import Motor
+from singletrack.model.bicycle.parts.pelvis import Pelvis
+from singletrack.model.bicycle.parts.readings import Readings
+from singletrack.model.bicycle.parts.rear_suspension import RearSuspension
+from singletrack.model.bicycle.parts.rigid_body import Solid
+from singletrack.model.bicycle.parts.steering import Steering
+from singletrack.model.bicycle.parts.supports import Supports
+from singletrack.model.bicycle.parts.torso import Torso
+from singletrack.model.bicycle.parts.wheel import Wheel
 from singletrack.model.contact.contact import is_rough
 from singletrack.model.contact.ground import height_at
 from singletrack.model.contact.wheel_parameters import IDEAL
+from singletrack.model.mechanics.joints import Joint
 from singletrack.model.mechanics.linkage_graph import Graph
 from singletrack.model.mechanics.machine import Machine
-from singletrack.model.mechanics.multibody import Body, Joint
+from singletrack.model.mechanics.multibody import Body
 from singletrack.model.mechanics.vectors import Placement, Z
 from singletrack.model.symbolic.algebra import Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, larger

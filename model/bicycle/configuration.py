@@ -20,7 +20,7 @@ OPTIONAL_PARTS = {
     f"{_BODY}_imu[2-9]?": "sensors.Imu",
     "(front|rear)_encoder": "sensors.Encoder",
 }
-"""From a pattern of names to the class, beside this file, of the parts that go by those names."""
+"""From a pattern of names to the class, in `optional/`, of the parts that go by those names."""
 
 
 def optional_class(name: str) -> str | None:

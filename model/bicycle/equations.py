@@ -7,13 +7,13 @@ from pkgutil import resolve_name
 
 from sympy import And, Not, false
 
-from singletrack.model.bicycle import falls, rolling, user_parts
 from singletrack.model.bicycle.bicycle import Bicycle
 from singletrack.model.bicycle.configuration import Configuration, optional_class
-from singletrack.model.bicycle.motion import SOLVER, Motion
 from singletrack.model.bicycle.part import Part
-from singletrack.model.bicycle.start import ROUGHNESS, UNSETTLED, Start
-from singletrack.model.bicycle.table import continuous_states, declarations, table
+from singletrack.model.bicycle.solving import falls, rolling, user_parts
+from singletrack.model.bicycle.solving.motion import SOLVER, Motion
+from singletrack.model.bicycle.solving.start import ROUGHNESS, UNSETTLED, Start
+from singletrack.model.bicycle.solving.table import continuous_states, declarations, table
 from singletrack.model.contact.ground import GRID, HAS_GRID, HAS_WAVES, check_grid
 from singletrack.model.contact.wheel_parameters import IDEAL
 from singletrack.model.symbolic.algebra import Condition, Expression, Scalar
@@ -43,7 +43,7 @@ def define(configuration: Configuration) -> Definition:
 
 
 def optional_part(name: str) -> Part:
-    kind: type[Part] = resolve_name(f"{__package__}.{optional_class(name)}")
+    kind: type[Part] = resolve_name(f"{__package__}.optional.{optional_class(name)}")
     return kind(name)
 
 

@@ -8,7 +8,7 @@ from singletrack.model.symbolic.records import Record
 
 if TYPE_CHECKING:
     from singletrack.model.bicycle.bicycle import Bicycle
-    from singletrack.model.bicycle.motion import Motion
+    from singletrack.model.bicycle.solving.motion import Motion
 
 
 class Part(Record):

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from sympy import Matrix, eye, zeros
 
+from singletrack.model.mechanics.joints import Joint
 from singletrack.model.mechanics.vectors import ZERO, rotation_about
-from singletrack.model.symbolic.algebra import Condition, Scalar, Tensor, Vector
+from singletrack.model.symbolic.algebra import Scalar, Tensor, Vector
 from singletrack.model.symbolic.procedure import let
-from singletrack.model.symbolic.records import Coordinate
 
 
 class Spatial(NamedTuple):
@@ -58,43 +58,6 @@ class Inertia(NamedTuple):
             self.mass * motion.linear + motion.angular.cross(self.first),
             self.second * motion.angular + self.first.cross(motion.linear),
         )
-
-
-class Joint(NamedTuple):
-    """How a body has moved on its parent, in the parent's axes. A prime is a derivative by the coordinate."""
-
-    anchor: Vector
-    position: Scalar = 0
-    rate: Scalar = 0
-    turn: tuple[Vector, Scalar] | None = None
-    """The axis about which the body has turned, and the angle."""
-    shift: Vector = ZERO
-    axis: Vector = ZERO
-    """Angular velocity per rate."""
-    direction: Vector = ZERO
-    """Velocity of the anchor per rate."""
-    axis_prime: Vector = ZERO
-    direction_prime: Vector = ZERO
-    driven: Scalar | None = None
-    """The coordinate's acceleration, if that is prescribed instead of solved for."""
-    locked: Condition | None = None
-    """When the coordinate is held at zero."""
-    rotor: bool = False
-
-
-def hinge(
-    anchor: Vector, axis: Vector, angle: Coordinate, *, driven: Scalar | None = None, locked: Condition | None = None
-) -> Joint:
-    return Joint(anchor, *angle, turn=(axis, angle.position), axis=axis, driven=driven, locked=locked)
-
-
-def slide(anchor: Vector, direction: Vector, travel: Coordinate, *, locked: Condition | None = None) -> Joint:
-    return Joint(anchor, *travel, shift=direction * travel.position, direction=direction, locked=locked)
-
-
-def axle(anchor: Vector, axis: Vector, angle: Coordinate) -> Joint:
-    """A hinge under a body that is symmetric about it, so that its angle does not matter to the motion."""
-    return Joint(anchor, *angle, turn=(axis, angle.position), axis=axis, rotor=True)
 
 
 @dataclass

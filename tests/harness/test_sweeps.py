@@ -12,10 +12,10 @@ import pytest
 from support import SINGLETRACK
 
 from singletrack.harness import simulate, sweep
-from singletrack.harness.runs import sweep_rides
-from singletrack.harness.runs.sweep_points import Points
-from singletrack.harness.runs.sweep_rides import Job, Variant, ride
-from singletrack.harness.runs.sweeps import Range
+from singletrack.harness.runs.sweeping import rides as sweep_rides
+from singletrack.harness.runs.sweeping.points import Points
+from singletrack.harness.runs.sweeping.rides import Job, Variant, ride
+from singletrack.harness.runs.sweeping.sweeps import Range
 from singletrack.harness.scenario.scenario import resolve
 
 CRASHING = """

@@ -7,7 +7,8 @@ from support import BODIES, THESIS, inertia, ride, within
 from sympy import Matrix, cos, eye, sin, symbols
 
 from singletrack.model.bicycle.bicycle import Bicycle
-from singletrack.model.mechanics.multibody import Mass, Tree, hinge, slide, wrench
+from singletrack.model.mechanics.joints import hinge, slide
+from singletrack.model.mechanics.multibody import Mass, Tree, wrench
 from singletrack.model.mechanics.vectors import ZERO, X, Y, Z
 from singletrack.model.symbolic.interpreter import interpret
 from singletrack.model.symbolic.procedure import Program

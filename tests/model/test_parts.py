@@ -94,7 +94,7 @@ def test_a_file_without_a_part_is_refused():
 
 
 TYPED = """\
-from singletrack.model.bicycle.steering import Steering
+from singletrack.model.bicycle.parts.steering import Steering
 from singletrack.model.parts import X, Y, hinge
 
 steering = Steering()

@@ -1,0 +1,1 @@
+"""Many rides, with one summary row each. `sweeps.py` is the place to begin."""

@@ -1,0 +1,1 @@
+"""Parts that are fitted when a setting names them. `configuration.py` lists those names."""
