@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from singletrack.fmu.batch.batch import Batch, Rows
 from singletrack.fmu.batch.running import Run
 from singletrack.fmu.packaging import native
 from singletrack.harness.files.names import checked, flattened, suggestion
+from singletrack.harness.runs.batch_values import are_of_the_start, columns_of, picked
 from singletrack.harness.runs.steppers import USUAL_INPUTS
 from singletrack.harness.runs.stepping import OUTPUTS, Saved
 from singletrack.harness.scenario.options import Choices, Use, only
@@ -19,8 +20,6 @@ from singletrack.model.analysis.linear import Array
 from singletrack.model.errors import SingletrackError
 
 MOST_BICYCLES = 100_000
-_OF_THE_START = ("initial.", "offset.")
-"""Settings that change no other, so that whole columns of them can go straight to the batch."""
 
 
 class SavedBicycles(NamedTuple):
@@ -122,9 +121,9 @@ class Bicycles:
 
     def reset(self, values: Mapping[str, Any] | None = None, where: ArrayLike | None = None) -> Array:
         """Back to the start, with these settings changed for this ride only. Returns the outputs of all."""
-        rows, columns = self._rows(where), self._columns(values or {}, where, "reset")
+        rows, columns = picked(self.count, where), columns_of(values or {}, self.count, where, "reset")
         if len(rows):
-            plain = self._starts_as is self.scenario and all(map(self._is_of_the_start, columns.items()))
+            plain = self._starts_as is self.scenario and are_of_the_start(columns, self._batch.variables)
             starts = columns if plain else self._variants(columns, len(rows))
             self._batch.start(starts, rows)
         return self._begin(rows, 0.0)
@@ -157,7 +156,7 @@ class Bicycles:
     def set(self, values: Mapping[str, Any], where: ArrayLike | None = None) -> None:
         """Tunable parameters, and inputs other than those of `step`."""
         variables, changes = self._batch.variables, dict[str, Any]()
-        for given, column in self._columns(values, where, "set").items():
+        for given, column in columns_of(values, self.count, where, "set").items():
             settings = [checked({given: value}, variables, "set") for value in np.atleast_1d(column)]
             for name in settings[0] if settings else ():
                 if name in self.inputs:
@@ -165,10 +164,10 @@ class Bicycles:
                 if variables[name].role != "input" and not variables[name].tunable:
                     raise SingletrackError(f"set: {name} cannot change in mid-ride; give it to `reset`")
                 changes[name] = [setting[name] for setting in settings]
-        self._batch.set(changes, self._rows(where))
+        self._batch.set(changes, picked(self.count, where))
 
     def save(self, where: ArrayLike | None = None) -> SavedBicycles:
-        rows = self._rows(where)
+        rows = picked(self.count, where)
         return SavedBicycles(self._batch.save(rows), self.time[rows])
 
     def restore(self, saved: Saved | SavedBicycles, where: ArrayLike | None = None) -> Array:
@@ -180,7 +179,7 @@ class Bicycles:
             saved = SavedBicycles([state], np.array([saved.steps * saved.step]))
         if not isinstance(saved, SavedBicycles):
             raise TypeError(f"restore takes what `save` has given, not {type(saved).__name__}")
-        rows = self._rows(where)
+        rows = picked(self.count, where)
         if len(saved.states) not in (1, len(rows)):
             raise SingletrackError(f"{len(saved.states)} saved bicycles cannot be restored to {len(rows)}")
         self._batch.restore(saved.states, rows)
@@ -237,41 +236,6 @@ class Bicycles:
         if name not in known:
             raise SingletrackError(f"the bicycle has no {role or 'numeric variable'} {name}{suggestion(name, known)}")
         return name
-
-    def _rows(self, where: Any) -> Rows:
-        try:
-            every = np.arange(self.count)
-            rows = every if where is None else every[np.asarray(where)].reshape(-1) if np.size(where) else every[:0]
-        except IndexError as error:
-            raise SingletrackError(f"where must pick among {self.count} bicycles: {error}") from None
-        if where is not None and len(set(rows.tolist())) < len(rows):
-            raise SingletrackError("where names a bicycle twice")
-        return rows
-
-    def _columns(self, values: Mapping[str, Any], where: Any, place: str) -> dict[str, Any]:
-        """Each value as it is, or as an array with one for each picked row. With a mask, one for every row will do."""
-        columns, wanted = flattened(values), len(self._rows(where))
-        for name, value in columns.items():
-            if np.ndim(value):
-                column: NDArray[Any] = value if isinstance(value, np.ndarray) else np.array(list(value), object)
-                if len(column) == self.count and np.asarray(where).dtype == bool:
-                    column = column[where]
-                if len(column) != wanted:
-                    raise SingletrackError(f"{place}: {name} has {len(column)} values for {wanted} bicycles")
-                columns[name] = column
-        return columns
-
-    def _is_of_the_start(self, setting: tuple[str, Any]) -> bool:
-        variable, values = self._batch.variables.get(setting[0]), np.asarray(setting[1])
-        values = np.array(values.tolist()) if values.dtype == object else values
-        return bool(
-            variable
-            and variable.name.startswith(_OF_THE_START)
-            and variable.kind is float
-            and values.dtype.kind in "if"
-            and values.ndim < 2
-            and ((values >= variable.minimum) & (values <= variable.maximum) & np.isfinite(values)).all()
-        )
 
     def _variants(self, columns: Mapping[str, Any], count: int) -> list[Mapping[str, Any]]:
         """The parameters of each row, by the same way as a `Bicycle`'s. Settings may switch on more parts."""
