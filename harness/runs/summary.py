@@ -31,7 +31,7 @@ class Tally:
     def __init__(self, columns: Sequence[str]) -> None:
         self._names = ["time", *(name for name in NEEDS if name in columns)]
         self._indices = [columns.index(name) for name in self._names]
-        self._count = 0
+        self._count, self._stretches = 0, list[Array]()
         self._first, self._last, self._sums, self._sizes, self._squares, self._peaks = np.zeros((6, len(self._names)))
 
     def add(self, rows: Array) -> None:
@@ -41,6 +41,7 @@ class Tally:
             fallen = self._names.index("fallen")
             rows = rows[: 0 if self._peaks[fallen] else np.searchsorted(rows[:, fallen].cumsum(), 1) + 1]
         if len(rows):
+            self._note_restarts(rows)
             self._first, self._last = self._first if self._count else rows[0], rows[-1]
             self._count += len(rows)
             sizes = np.abs(rows)
@@ -48,6 +49,13 @@ class Tally:
             self._sizes += sizes.sum(0)
             self._squares += (rows**2).sum(0)
             self._peaks = np.maximum(self._peaks, sizes.max(0))
+
+    def _note_restarts(self, rows: Array) -> None:
+        """The gauges begin anew at each, so the row before it is kept."""
+        if gauges.CLOCK in self._names:
+            clock = self._names.index(gauges.CLOCK)
+            for row in np.flatnonzero(np.diff(rows[:, clock], prepend=self._last[clock]) < 0):
+                self._stretches.append(rows[row - 1] if row else self._last)
 
     def figures(self, parameters: Mapping[str, Value], has_path: bool) -> Figures:
         duration = round(float(self._last[0] - self._first[0]), 10)
@@ -73,7 +81,8 @@ class Tally:
         if peak.get("fall_cause"):
             figures["fall_cause"] = fall_cause(peak["fall_cause"])
         if all(name in peak for name in gauges.NEEDS):
-            gathered = gauges.suspension_figures([dict(zip(self._names, self._last.tolist(), strict=True))])
+            ends = [dict(zip(self._names, row.tolist(), strict=True)) for row in (*self._stretches, self._last)]
+            gathered = gauges.suspension_figures(ends)
             figures |= gathered | {"rim_strikes": round(gathered["front_rim_strikes"] + gathered["rear_rim_strikes"])}
         if has_path and "rider.path.error" in mean:
             figures["finished"] = bool(peak["rider.path.finished"])
