@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from singletrack.harness.analysis.fitting import fit as fit
     from singletrack.harness.analysis.linkage_curves import linkage as linkage
     from singletrack.harness.analysis.linkage_curves import load_cases as load_cases
     from singletrack.harness.analysis.modes import stability as stability

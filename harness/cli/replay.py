@@ -7,7 +7,6 @@ from cyclopts import Parameter
 
 from singletrack import harness
 from singletrack.harness.cli._options import BikeOptions, ViewOptions
-from singletrack.harness.files.writing import claim
 
 
 def replay(
@@ -21,7 +20,6 @@ def replay(
     view: ViewOptions = ViewOptions(),
 ) -> None:
     """Show a recording or a result, or film it."""
-    claim(video, view.screenshot)
     harness.replay(
         recording,
         video=video,

@@ -6,10 +6,10 @@ from singletrack.harness.cosim.system import System
 from singletrack.model.errors import SingletrackError
 
 
-def refuse_overridden(held: Iterable[str], system: System, columns: Collection[str] = ()) -> None:
+def refuse_overridden(held: Iterable[str], system: System, given: Collection[str] = ()) -> None:
     """One that a controller reads before it writes it is not lost: it enters at the head of the chain."""
     for name in held:
-        if name in columns:
-            raise SingletrackError(f"{name} is set, but the inputs have a column for it, which would override that")
+        if name in given:
+            raise SingletrackError(f"{name} is set, but it is also among the inputs, which would override that")
         if name in system.drivers and name not in system.inputs:
             raise SingletrackError(f"{name} is set, but {system.drivers[name]} drives it, which would override that")

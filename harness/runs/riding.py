@@ -121,7 +121,7 @@ def ride(
                 recorder.add(rows)
             outputs = _outputs(master)
             view.overlay.note_loads(np.vstack([rows, master.row()])[:, loads])
-            banner = "Paused" * screen.paused
+            banner = "Paused" if screen.paused else ""
             if outputs["fallen"]:
                 banner = f"Fallen ({fall_cause(outputs['fall_cause'])}). Press R to get up"
             view.draw(outputs, f"{_mode(scenario, keys)}, {screen.status()}", banner, _HELP + window.HELP)

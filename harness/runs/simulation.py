@@ -83,7 +83,7 @@ def _run_of_archive(archive: Path, options: Options, cleanup: ExitStack) -> Run:
             raise SingletrackError(f"--{name} does not apply to an SSP, which has its own")
     system, experiment = from_archive(archive, options.get("values") or {}, cleanup)
     inputs, step, duration = options.get("inputs"), options.get("step"), options.get("duration")
-    step = check_step(experiment.step or STEP if step is None else seconds(step, "the step"))
+    step = check_step((experiment.step or STEP) if step is None else seconds(step, "the step"))
     parameters = _bicycle_parameters(system)
     if parameters and parameters["terrain.file"]:
         note_read(Path(str(parameters["terrain.file"])))

@@ -9,10 +9,10 @@ import numpy as np
 from singletrack.harness.cosim.components import PythonComponent
 from singletrack.harness.cosim.master import Master
 from singletrack.harness.files.names import checked, suggestion
-from singletrack.harness.runs.held import refuse_overridden
 from singletrack.harness.runs.systems import system_of
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.model.errors import SingletrackError
+from singletrack.model.symbolic.variables import Variable
 
 USUAL_INPUTS = ("steer_torque", "pedal_torque", "lean_command")
 
@@ -25,7 +25,6 @@ class Stepper:
     ) -> None:
         with ExitStack() as cleanup:
             self.system = system_of(scenario, cleanup, keep_gains=keep_gains)
-            refuse_overridden(scenario.held, self.system)
             self.bicycle, self.span, self.count = self.system.components["bicycle"], scenario.step, 0
             usual = [name for name in USUAL_INPUTS if name in self.system.inputs]
             self.input_names = tuple(usual if input_names is None else input_names)
@@ -60,16 +59,17 @@ class Stepper:
         component, variable = self._port(name)
         return float(self.system.components[component].get([variable])[0])
 
-    def set(self, values: Mapping[str, Any]) -> None:
+    def set(self, values: Mapping[str, Any], settings: Mapping[str, Variable]) -> None:
+        """`settings` are the bike's, so that a term that only a start can take is refused as that."""
         parameters = {
             self._column(name, variable.name): variable
             for name, component in self.system.components.items()
             for variable in component.variables.values()
         }
-        changes = checked(values, parameters | self.system.inputs, "set")
+        changes = checked(values, {**settings, **parameters, **self.system.inputs}, "set")
         for name in changes:
             if name in self.input_names or name not in self.system.inputs:
-                self._check_tunable(name)
+                self._check_tunable(name, parameters.get(name))
         for name, value in changes.items():
             if name in self.system.inputs:
                 self._hold(name, value)
@@ -77,13 +77,12 @@ class Stepper:
                 component, variable = self._port(name)
                 self.system.components[component].set({variable: value})
 
-    def _check_tunable(self, name: str) -> None:
+    def _check_tunable(self, name: str, variable: Variable | None) -> None:
         if name in self.input_names or name in self.system.drivers:
             raise SingletrackError(
                 f"set: {name} is given anew at each step, by {self.system.drivers.get(name, '`step`')}"
             )
-        component, variable = self._port(name)
-        if not self.system.components[component].variables[variable].tunable:
+        if not (variable and variable.tunable):
             raise SingletrackError(f"set: {name} cannot change in mid-ride; give it to `reset`")
 
     def _hold(self, name: str, value: Any) -> None:

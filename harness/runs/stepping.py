@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self, Unpack
 
 from numpy.typing import ArrayLike
 
+from singletrack.harness.runs.held import refuse_overridden
 from singletrack.harness.runs.steppers import ControlledStepper, Stepper
 from singletrack.harness.scenario.options import Choices, Use, only
 from singletrack.harness.scenario.scenario import Scenario, resolve
@@ -97,7 +98,9 @@ class Bicycle:
 
     def reset(self, values: Mapping[str, Any] | None = None) -> Array:
         """Back to the start, with these settings changed for this ride only. Returns the outputs there."""
+        self._check_open()
         scenario, stepper = self._base.variant(values, "reset") if values else self._base, self._stepper
+        refuse_overridden(scenario.held, stepper.system, self.inputs)
         if isinstance(stepper, ControlledStepper) and scenario is not self.scenario:
             stepper.rewind_controllers()
             self._reconnect(scenario)
@@ -109,9 +112,11 @@ class Bicycle:
             self._stepper.start(scenario)
         return self._stepper.outputs.copy()
 
-    def _reconnect(self, scenario: Scenario) -> None:
+    def _check_open(self) -> None:
         if not self._close.alive:
-            raise SingletrackError("this Bicycle is closed")
+            raise SingletrackError("this Bicycle is closed") from None
+
+    def _reconnect(self, scenario: Scenario) -> None:
         close_the_former = self._close
         self._connect(scenario, self.inputs)
         close_the_former()
@@ -126,11 +131,16 @@ class Bicycle:
         if count != len(self.inputs):
             raise SingletrackError(f"step takes a value for each of {list(self.inputs)}, and was given {count}")
         stepper.inputs[:] = inputs
-        stepper.advance()
+        try:
+            stepper.advance()
+        except SingletrackError:
+            self._check_open()
+            raise
         return stepper.outputs.copy()
 
     def get(self, name: str) -> float:
         """Any output, state or parameter. A controller's begin with its name."""
+        self._check_open()
         return self._stepper.get(name)
 
     def all_outputs(self) -> dict[str, float]:
@@ -140,7 +150,8 @@ class Bicycle:
 
     def set(self, values: Mapping[str, Any]) -> None:
         """Tunable parameters, and inputs other than those of `step`."""
-        self._stepper.set(values)
+        self._check_open()
+        self._stepper.set(values, self.scenario.bike.settings)
 
     def save(self) -> Saved:
         """This moment, controllers included. It can be pickled."""
@@ -149,6 +160,8 @@ class Bicycle:
 
     def restore(self, saved: Saved) -> Array:
         """Back to that moment, from which the ride goes on bit for bit as it did. Returns the outputs there."""
+        if not isinstance(saved, Saved):
+            raise SingletrackError(f"restore takes what Bicycle.save returns, not a {type(saved).__name__}")
         scenario = self.scenario if saved.values == self._values else self._base.variant(saved.values, "restore")
         names = tuple(each.name for each in scenario.controllers)
         if (saved.parameters, saved.controllers, saved.step) != (scenario.parameters, names, scenario.step):

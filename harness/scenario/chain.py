@@ -13,13 +13,13 @@ _OTHER_UNIT = re.compile(r"\s*(rider|joystick|controller\d*)\.(.*)", re.IGNORECA
 
 
 def overlaid(values: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
-    """The later win, whatever their letter case. A spring and its sag are one setting."""
+    """The later win, whatever their letter case. A spring's stiffness, pressure and sag are one setting."""
     replaced = set(map(_setting, later))
     return {name: value for name, value in values.items() if _setting(name) not in replaced} | dict(later)
 
 
 def _setting(name: str) -> str:
-    return name.strip().lower().replace(".sag", ".stiffness")
+    return re.sub(r"^(fork|shock)\.(sag|pressure)$", r"\1.stiffness", name.strip().lower())
 
 
 def of_bicycle(values: Mapping[str, Any]) -> dict[str, Any]:

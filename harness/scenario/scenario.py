@@ -21,6 +21,7 @@ from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 
 log = logging.getLogger("singletrack")
+_OF_THE_LIMBS = ("crouch_command", "shift_command")
 
 
 class Sources(NamedTuple):
@@ -183,7 +184,7 @@ def _scenario(options: Options, use: Use, sources: Sources, more: Mapping[str, A
     if options.get("path") is not None and not (has_rider or use.takes_path):
         raise SingletrackError("--path is for the built-in rider to follow; add --controller rider")
     inputs, step, duration = options.get("inputs"), options.get("step"), options.get("duration")
-    step = check_step(sources.recorded.step or STEP if step is None else seconds(step, "the step"))
+    step = check_step((sources.recorded.step or STEP) if step is None else seconds(step, "the step"))
     if duration is not None:
         step_count(duration := seconds(duration, "the duration"), step)
     inputs = Path(inputs).absolute() if isinstance(inputs, str | Path) else inputs
@@ -201,6 +202,9 @@ def _scenario(options: Options, use: Use, sources: Sources, more: Mapping[str, A
         duration=duration,
         restarts=() if inputs is None else sources.recorded.restarts,
     )
+    for name in scenario.held:
+        if name in _OF_THE_LIMBS and bike[name] and not bike["posture"]:
+            raise SingletrackError(f"{name} is set, but the rider is rigid; set posture to seated or standing")
     for file in scenario.ridden_files:
         note_read(file)
     return scenario

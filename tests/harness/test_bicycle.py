@@ -36,14 +36,16 @@ def test_it_rides_as_simulate_does():
             bicycle.step([np.nan, 0])
         assert bicycle.reset({"initial.speed": 0, "fork.sag": 0.3})[0] == pytest.approx(0)
         assert bicycle.get("fork.stiffness") < 7000
-    with pytest.raises(SingletrackError):
+    with pytest.raises(SingletrackError, match="is closed"):
         bicycle.step([0, 0])
 
 
 def test_a_chain_rides_as_in_simulate_after_each_reset():
-    values = {"controller.gain": 0.2, "torso.mass": 50, "initial.y": 2, "roll_torque": 5}
+    values = {"controller.gain": 0.2, "torso.mass": 50, "initial.y": 2}
     options = {"controller": ["rider", Damper()], "path": "lane_change"}
-    expected = simulate(controller=["rider", Damper()], path="lane_change", values=values, duration=1)
+    expected = simulate(
+        controller=["rider", Damper()], path="lane_change", values=values | {"roll_torque": 5}, duration=1
+    )
     with Bicycle(["roll_torque"], ["frame.y", "rider.path.error"], **options) as bicycle:
         for _ in range(2):
             rode(bicycle)
@@ -91,6 +93,7 @@ def test_the_ground_is_the_one_that_it_rides_on():
     [
         (lambda: Bicycle().step(1.0), "a value for each of"),
         (lambda: Bicycle().step([1.0]), "was given 1"),
+        (lambda: Bicycle(values={"pedal_torque": 20}), "also among the inputs"),
         (lambda: Bicycle(step=0), "the step is 0 s"),
         (lambda: Bicycle(["steering_torque"]), "did you mean steer_torque"),
         (lambda: Bicycle(["steer_torque"] * 2), "named twice"),
@@ -101,6 +104,9 @@ def test_the_ground_is_the_one_that_it_rides_on():
         (lambda: Bicycle(path="circle"), "add --controller rider"),
         (lambda: Bicycle().set({"steer_torque": 1}), "given anew at each step"),
         (lambda: Bicycle().set({"frame.mass": 30}), "give it to `reset`"),
+        (lambda: Bicycle().set({"tyre_pressure": "2 bar"}), "give it to `reset`"),
+        (lambda: Bicycle().restore(b"state"), "what Bicycle.save returns"),
+        (lambda: Bicycle(bike="benchmark", values={"crouch_command": 0.1}), "the rider is rigid"),
     ],
 )
 def test_a_mistake_is_named(mistake, message):

@@ -94,6 +94,7 @@ def test_a_path_is_seen_as_the_rider_sees_it_and_ends_the_episode():
         ({"randomise": {"torso.mass": (-5, 30)}}, "outside its limits"),
         ({"randomise": {"torso.mas": [30]}}, "did you mean torso.mass"),
         ({"randomise": {"torso.mass": 30}}, "a range"),
+        ({"actions": ["steer_torque"]}, "give each input its range"),
         ({"scan": [(1, 2, 3)]}, "distances ahead"),
         ({"values": {"rider.pace": 0.3}}, "there is no rider"),
     ],

@@ -95,3 +95,8 @@ def test_a_column_of_inputs_switches_on_the_part_that_it_names(here):
     (here / "in.csv").write_text("Time;Steer_Servo.Angle (deg)\n0;0\n1;2\n")
     for inputs in ("in.csv", {"time": [0, 1], "steer_servo.angle": [0, 0.1]}):
         assert resolve(inputs=inputs).configuration.optional == ("steer_servo",)
+
+
+def test_a_variants_spring_replaces_a_sag_whether_coil_or_air():
+    sagged = resolve(values={"shock.air": True, "shock.sag": 0.3})
+    assert sagged.variant({"shock.pressure": "10 bar"}).number("shock.pressure") == 1e6

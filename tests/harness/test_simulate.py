@@ -197,7 +197,7 @@ def test_the_summary_says_why_it_fell_and_counts_rim_strikes(command):
 def test_a_held_input_is_used_or_refused(refused, here):
     (here / "in.csv").write_text("time,pedal_torque\n0,5\n1,5\n")
     assert "rider.pedal_torque drives it" in refused("simulate --controller rider --set pedal_torque=50")
-    assert "have a column for it" in refused("simulate --inputs in.csv --set Pedal_Torque=50")
+    assert "also among the inputs" in refused("simulate --inputs in.csv --set Pedal_Torque=50")
     assert simulate(controller="rider", values={"roll_torque": 2}, duration=1)["roll_torque"][-1] == 2
     turn = trim(5, radius=12)
     assert simulate(controller="rider", values=turn.values, duration=0.1)["frame.roll"][0] < -0.2
@@ -207,3 +207,11 @@ def test_a_held_input_is_used_or_refused(refused, here):
 def test_an_option_that_is_given_twice_is_refused(command, option):
     code, _, errors = command(f"simulate {option} {option}")
     assert code == 2 and "multiple times" in errors
+
+
+def test_the_summary_covers_each_stretch_of_a_restarted_ride(here):
+    once = simulate(values={"initial.height": 0.3}, duration=1, output="ride.csv").summary
+    settings = here / "ride.csv.toml"
+    settings.write_text(settings.read_text().replace("restarts = []", "restarts = [{time = 1.0}]"))
+    twice = simulate(inputs="ride.csv", duration=2).summary
+    assert once["air_time"] > 0 and twice["air_time"] == pytest.approx(2 * once["air_time"])

@@ -15,6 +15,7 @@ from singletrack import harness
 from singletrack.harness import SingletrackError, build, cli, simulate
 
 WRITING = {"output": ".csv", "plot": ".png", "record": ".csv", "screenshot": ".png", "video": ".mp4"}
+OTHER_SUFFIXES = {("report", "output"): ".html", ("fit", "output"): ".toml"}
 REQUIRED = {
     "replay": "ride.csv",
     "sweep": "--vary gravity=9,10",
@@ -52,7 +53,7 @@ def files(here):
 @pytest.mark.parametrize(("name", "option", "takes_a_bike"), sorted(writing_options()))
 def test_no_command_replaces_what_it_reads_or_a_users_own_file(files, refused, name, option, takes_a_bike):
     """By way of a link, which gives each the suffix that it wants."""
-    link = files / f"link{'.html' if name == 'report' else WRITING[option]}"
+    link = files / f"link{OTHER_SUFFIXES.get((name, option), WRITING[option])}"
     for victim in ("mine.toml", "profile.csv" if takes_a_bike else "ride.csv"):
         link.unlink(missing_ok=True)
         link.symlink_to(victim)

@@ -11,6 +11,8 @@ from singletrack.model.analysis.linear import Array
 SIGNALS = ("path.offset", "path.heading_error", "path.curvature", "path.speed", "path.distance", "path.finished")
 _SEARCH = 3.0
 """Metres behind and ahead of a bicycle's last place in which its next is sought, so that a crossing cannot mislead."""
+_FASTEST = 30.0
+"""In m/s. With a long step, the search reaches as far as a bicycle can have gone."""
 
 
 class Line:
@@ -18,7 +20,7 @@ class Line:
         header, rows = read_path(table)
         self._points, (self._heading, self._curvature, self._speed) = rows[:, 0] + 1j * rows[:, 1], rows[:, 2:].T
         self._spacing, self._rows = float(header.spacing), np.zeros(count, int)
-        reach = math.ceil(max(_SEARCH, 30 * step) / self._spacing)
+        reach = math.ceil(max(_SEARCH, _FASTEST * step) / self._spacing)
         self._window = np.arange(-reach, reach + 1)
 
     def restart(self, row: int) -> None:

@@ -51,6 +51,7 @@ class Signals(dict[str, Any]):
 
 
 def standard_reward(signals: Mapping[str, Any], action: Sequence[Any]) -> Any:
+    """Half a radian of roll, 2 m off the line, or 2 m/s off the speed each halve it."""
     if "path.offset" in signals:
         offset, speed = signals["path.offset"], signals["path.speed"]
     else:
@@ -83,6 +84,8 @@ class Hands:
     """From actions, each from −1 to 1, to the inputs that are `driven`."""
 
     def __init__(self, actions: Actions | None, scenario: Scenario) -> None:
+        if not (actions is None or isinstance(actions, Mapping)):
+            raise SingletrackError('actions give each input its range, as in {"steer_torque": 10}')
         self.driven = STANDARD_INPUTS if actions is None else tuple(actions)
         self.count = 3 if actions is None else len(actions)
         self._ranges = [_range(name, given, scenario) for name, given in (actions or {}).items()]
