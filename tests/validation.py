@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from singletrack.harness import Bicycle, state_space
-from singletrack.harness.analysis.tyre_curves import tyre
+from singletrack.harness import Bicycle, state_space, tyre
 
 STEP = 0.01
 START = ("initial.speed", "initial.roll", "initial.roll_rate", "initial.steer", "initial.steer_rate")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from singletrack import harness
 from singletrack.harness.cli._options import BikeOptions, Output, Plot, claim_results
 
 
@@ -16,11 +17,10 @@ def tyre(
     bike: BikeOptions = BikeOptions(),
 ) -> None:
     """The front tyre's steady forces and moment against each slip."""
-    from singletrack.harness.analysis import tyre_curves
     from singletrack.harness.files.csv_writing import write_csv
 
     claim_results(output, plot)
-    curves = tyre_curves.tyre(load, **bike.choices())
+    curves = harness.tyre(load, **bike.choices())
     if output or not plot:
         write_csv(output or Path("-"), list(curves), zip(*(column.tolist() for column in curves.values()), strict=True))
     if plot:

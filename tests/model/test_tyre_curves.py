@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support import both_wheels
+from support import both_wheels, ride
 
-from singletrack.harness.analysis.tyre_curves import tyre
+from singletrack.harness import SingletrackError, tyre
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.contact.named_tyres import TYRES
 
@@ -72,3 +72,33 @@ def test_the_radial_stiffness_follows_the_pressure_as_published():
     """Dell'Orto et al. 2023, at second hand."""
     stiffnesses = [TYRES["city"].at(bar * 1e5)["radial_stiffness"] for bar in (3, 4, 5)]
     assert stiffnesses == pytest.approx([80e3, 106e3, 133e3], rel=0.01)
+
+
+OWN_LAW = """
+from sympy import tanh
+from singletrack.model.parts import Parameter, TyreLaw
+
+class Own(TyreLaw):
+    sign = Parameter(1.0, "1", (-1, 1), "Of the force of slip")
+
+    def steady(self, slip):
+        sideways = -0.5 * self.sign * tanh(40 * slip.angle) - 0.3 * slip.camber
+        return 0.6 * slip.load * tanh(10 * slip.ratio), slip.load * sideways, 5 * slip.angle
+"""
+
+
+@pytest.mark.long
+def test_a_users_law_is_followed_exactly_and_keeps_the_carcass(here):
+    (here / "own.py").write_text(OWN_LAW)
+    curves = tyre(600, parts=["own.py"], values=both_wheels(crown_depth=0, crown_half_width=0))
+    expected = -600 * (0.5 * np.tanh(40 * curves["slip_angle"]) + 0.3 * curves["camber"])
+    assert curves["lateral_force"] == pytest.approx(expected, abs=0.01)
+    assert curves["aligning_moment"] == pytest.approx(5 * curves["slip_angle"], abs=1e-4)
+
+    rigid, brakes = {"posture": "rigid"}, {"front_brake_torque": 150, "rear_brake_torque": 150}
+    parked = ride(20, rigid | {"initial.speed": 0, "terrain.slope_x": 0.2}, brakes, parts=["own.py"])
+    assert np.ptp(parked["frame.x"][1500:]) < 1e-6
+    skid = ride(2, rigid | {"initial.height": 0.3, "initial.roll": 0.2}, {"rear_brake_torque": 400}, parts=["own.py"])
+    assert np.diff(skid["energy"]).max() < 1e-3
+    with pytest.raises(SingletrackError, match="a positive slip angle must give a negative lateral force"):
+        tyre(parts=["own.py"], values={"own.sign": -1})
