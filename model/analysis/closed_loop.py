@@ -15,6 +15,8 @@ from singletrack.model.errors import SingletrackError
 
 RANK_TOLERANCE = 1e-5
 """A state that gives less than this share of the strongest answer is the round-off of the pulses."""
+MATCH_TOLERANCE = 1e-2
+"""By how much of the strongest answer the system that was found may miss any other."""
 DEAD = 1e-4
 """A mode that shrinks by this in one frame only passes a sample on. It has no rate to speak of."""
 
@@ -38,15 +40,19 @@ def realised(answers: Array) -> Realisation:
 
     left, strengths, right = np.linalg.svd(hankel, full_matrices=False)
     order = int(np.count_nonzero(strengths > RANK_TOLERANCE * strengths.max(initial=1)))
-    if order and order >= (size - 1) * min(inputs, outputs):
-        raise SingletrackError("the controller answers small pulses as no linear system does, so it has no modes")
     left, root, right = left[:, :order], np.sqrt(strengths[:order]), right[:order]
-    return Realisation(
-        A=left.T @ shifted @ right.T / np.outer(root, root),
-        B=root[:, None] * right[:, :inputs] * by_input,
-        C=by_output * left[:outputs] * root,
-        D=answers[0],
-    )
+    transition = left.T @ shifted @ right.T / np.outer(root, root)
+    to_state, from_state = root[:, None] * right[:, :inputs], left[:outputs] * root
+
+    state, worst = to_state, 0.0
+    for answer in scaled[1:]:
+        state, worst = transition @ state, max(worst, float(np.abs(from_state @ state - answer).max()))
+    if worst > MATCH_TOLERANCE or order >= max(size - 1, 1) * min(inputs, outputs):
+        raise SingletrackError(
+            "the controller answers small pulses as no linear system does, or later than they are watched for; "
+            "so its modes cannot be found"
+        )
+    return Realisation(transition, to_state * by_input, by_output * from_state, answers[0])
 
 
 def closed_loop(linear: Linearisation, tick: float, answers: Array) -> Spectrum:

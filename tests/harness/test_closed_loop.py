@@ -102,6 +102,11 @@ def test_the_rider_is_stable_where_the_bicycle_alone_is_not(command, refused):
     assert "--step is the controller's" in refused("stability --step 0.02")
 
 
+def test_an_answer_too_late_to_be_seen_whole_is_refused():
+    with pytest.raises(SingletrackError, match="later than they are watched for"):
+        realised(np.eye(60)[40].reshape(-1, 1, 1))
+
+
 def test_a_controller_that_is_not_smooth_is_refused():
     class Chaotic(Assist):
         def reset(self):
