@@ -9,14 +9,15 @@ from singletrack.fmu.generation.layout import Layout, symbols
 from singletrack.model.symbolic.definition import SHORTEST_STEP, Definition
 from singletrack.model.symbolic.differentiation import forward
 from singletrack.model.symbolic.lowering import FormulaError
-from singletrack.model.symbolic.procedure import Scalar, assign, choose
+from singletrack.model.symbolic.procedure import assign, choose
 from singletrack.model.symbolic.program import Program
 from singletrack.model.symbolic.pruning import pruned
 from singletrack.model.symbolic.specialising import specialised
 from singletrack.model.symbolic.statements import Assignment, Procedure, Refusal, changed_in, walk
+from singletrack.model.symbolic.terms import Name, Term
 
 
-def fused(name: str, arguments: Sequence[Scalar], procedures: Sequence[Procedure]) -> Procedure:
+def fused(name: str, arguments: Sequence[Name], procedures: Sequence[Procedure]) -> Procedure:
     """One procedure with all their results. A body that they share is computed once."""
     bodies = {id(procedure.body): procedure.body for procedure in procedures}
     return replace(
@@ -28,7 +29,7 @@ def fused(name: str, arguments: Sequence[Scalar], procedures: Sequence[Procedure
     )
 
 
-def reordered(procedure: Procedure, given: Sequence[Scalar], wanted: Sequence[Scalar]) -> Procedure:
+def reordered(procedure: Procedure, given: Sequence[Name], wanted: Sequence[Name]) -> Procedure:
     """For a procedure with a result for each of the `given` states."""
     results = dict(zip(given, procedure.results, strict=True))
     return replace(procedure, results=[results[state] for state in wanted])
@@ -50,9 +51,7 @@ def stepping(definition: Definition, layout: Layout) -> dict[str, Procedure]:
     }
 
 
-def for_cases(
-    program: Program, general: Mapping[str, Procedure], cases: Sequence[Scalar]
-) -> list[dict[str, Procedure]]:
+def for_cases(program: Program, general: Mapping[str, Procedure], cases: Sequence[Term]) -> list[dict[str, Procedure]]:
     """The same for each case, without what that case does not need. It gives the same bits."""
     return [
         {
@@ -63,10 +62,10 @@ def for_cases(
     ]
 
 
-def choice(program: Program, cases: Sequence[Scalar]) -> Procedure:
+def choice(program: Program, cases: Sequence[Term]) -> Procedure:
     """Gives the number of the first case that holds, counted from 1, or else 0."""
     with program.procedure("model_choice") as procedure:
-        chosen: Scalar = 0
+        chosen: Term = 0
         for number, case in reversed(list(enumerate(cases, 1))):
             chosen = choose(case, number, chosen)
         procedure.results = [chosen]

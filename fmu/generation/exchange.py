@@ -8,9 +8,10 @@ from sympy import Symbol
 from singletrack.fmu.generation.entries import fused
 from singletrack.fmu.generation.layout import Layout
 from singletrack.model.symbolic.definition import HALTED, Definition
-from singletrack.model.symbolic.procedure import Scalar, choose
+from singletrack.model.symbolic.procedure import choose
 from singletrack.model.symbolic.program import Program
 from singletrack.model.symbolic.statements import Assignment, Procedure
+from singletrack.model.symbolic.terms import Term
 from singletrack.model.symbolic.variables import Variable
 
 DERIVATIVES, INDICATORS = "der()", "indicator()"
@@ -48,14 +49,14 @@ def for_exchange(definition: Definition) -> tuple[Definition, dict[str, Procedur
     ]
     states = dynamics.derivatives.arguments
 
-    def stabilised(results: Sequence[Scalar]) -> dict[Variable, Scalar]:
+    def stabilised(results: Sequence[Term]) -> dict[Variable, Term]:
         return {
             derivatives[state]: choose(HALTED > 0, 0, rate + RECOVERY_RATE * (projected - state))
             for state, rate, projected in zip(states, results[: len(states)], results[len(states) :], strict=True)
             if state in derivatives
         }
 
-    def shifted(margins: Sequence[Scalar]) -> dict[Variable, Scalar]:
+    def shifted(margins: Sequence[Term]) -> dict[Variable, Term]:
         return {variable: margin - HYSTERESIS * HALTED for variable, margin in zip(indicators, margins, strict=True)}
 
     moving = fused("model_derivatives", [], [dynamics.derivatives, dynamics.projection])
@@ -68,7 +69,7 @@ def for_exchange(definition: Definition) -> tuple[Definition, dict[str, Procedur
 
 
 def _report(
-    program: Program, procedure: Procedure, formulas: Callable[[Sequence[Scalar]], dict[Variable, Scalar]]
+    program: Program, procedure: Procedure, formulas: Callable[[Sequence[Term]], dict[Variable, Term]]
 ) -> Procedure:
     """The procedure, followed by assignments of what `formulas` makes of its results."""
     with program.procedure("ending", [program.symbol("result") for _ in procedure.results]) as ending:

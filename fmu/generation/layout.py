@@ -7,11 +7,11 @@ from sympy import Symbol
 
 from singletrack.model.symbolic.definition import HALTED, HALTING_EVENT, SHORTEST_STEP, TABLE_LENGTH, Definition
 from singletrack.model.symbolic.differentiation import tangent
-from singletrack.model.symbolic.procedure import Scalar
+from singletrack.model.symbolic.terms import Name
 from singletrack.model.symbolic.variables import Variable
 
 
-def slot(name: str | Scalar) -> str:
+def slot(name: str | Name) -> str:
     """With a prefix, so that no variable's name is one of the runtime's."""
     return "AT_" + re.sub(r"\W", "__", str(name))
 
@@ -20,7 +20,7 @@ def held_slot(name: str) -> str:
     return f"HELD_{slot(name)}"
 
 
-def symbols(variables: Iterable[Variable]) -> list[Scalar]:
+def symbols(variables: Iterable[Variable]) -> list[Name]:
     return [Symbol(variable.name) for variable in variables]
 
 
@@ -42,7 +42,7 @@ class Layout:
         return [variable for variable in self._definition.variables if variable.role in roles]
 
     @property
-    def slots(self) -> dict[Scalar, str]:
+    def slots(self) -> dict[Name, str]:
         """The index into `v` of each stored symbol, as C. Each new procedure may add constants, so ask last."""
         definition = self._definition
         own = (*symbols(definition.variables), *definition.buffers, *definition.storage, *self._constants())
@@ -55,7 +55,7 @@ class Layout:
             **{tangent(symbol): f"TANGENT_OFFSET + {place}" for symbol, place in self._with_tangents().items()},
         }
 
-    def _with_tangents(self) -> dict[Scalar, str]:
+    def _with_tangents(self) -> dict[Name, str]:
         """One run of slots, which the tangents mirror."""
         return {
             **{symbol: slot(symbol) for symbol in symbols(self.integrated)},
@@ -63,7 +63,7 @@ class Layout:
             **{symbol: slot(symbol) for symbol in symbols(self.computed)},
         }
 
-    def _constants(self) -> list[Scalar]:
+    def _constants(self) -> list[Name]:
         return list(self._definition.program.constants.values())
 
     def enumeration(self) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement
 
-from singletrack.fmu.interface import Interface as Interface
+from singletrack.fmu.interface import Interface
 from singletrack.model.symbolic.variables import Value, Variable
 
 TYPE_NAMES = {float: "Real", int: "Integer", bool: "Boolean", str: "String"}

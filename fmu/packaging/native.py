@@ -11,7 +11,7 @@ from singletrack.fmu.cache import cached, file_digest
 from singletrack.fmu.packaging import compiler, description, description_3
 from singletrack.fmu.packaging.archive import Contents, write_archive, xml_bytes
 from singletrack.fmu.packaging.compiler import MAC_ARM, MAC_INTEL, RUNTIME, Target
-from singletrack.fmu.packaging.derivation import NativeUnit as NativeUnit
+from singletrack.fmu.packaging.derivation import NativeUnit
 from singletrack.fmu.packaging.linking import Build
 from singletrack.fmu.packaging.sources import main_source
 from singletrack.model.bicycle.configuration import Configuration

@@ -6,12 +6,13 @@ Otherwise it is memory, which only `Definition.update` changes, and which any pr
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from types import SimpleNamespace
-from typing import Any
 
 from sympy import Symbol
 
-from singletrack.model.symbolic.procedure import Procedure, Program, Scalar, mutable
+from singletrack.model.symbolic.procedure import mutable
+from singletrack.model.symbolic.program import Program
+from singletrack.model.symbolic.statements import Procedure
+from singletrack.model.symbolic.terms import Name, Term
 from singletrack.model.symbolic.variables import Role, Variable
 
 HALTED = Symbol("halted")
@@ -39,14 +40,14 @@ class Dynamics:
     """The nearest state that meets the constraints. It may refuse."""
     event_indicators: Procedure
     """Each is positive until the motion must halt. The solver finds that moment and freezes the state."""
-    guesses: Sequence[Scalar] = ()
+    guesses: Sequence[Name] = ()
     """Those arguments that only start an iteration, so that no result depends on them. They are the solver's memory:
     it carries them along at their rates, which saves iterations, and hosts are not offered them as states."""
     observations: Procedure | None = None
     """What `Definition.update` needs of the motion at the end of a step."""
-    shortest_step: Scalar = 0
+    shortest_step: Term = 0
     """In the parameters. Above 0, the solver takes no shorter step whatever the error, which bounds its work."""
-    cases: Sequence[Scalar] = ()
+    cases: Sequence[Term] = ()
     """Settings that are worth code of their own, each a conjunction of conditions on the parameters. The first that
     holds is used. Each takes about half a second to compile."""
 
@@ -58,7 +59,7 @@ class Definition:
     name: str
     variables: Sequence[Variable]
     program: Program
-    table_header: Sequence[Scalar]
+    table_header: Sequence[Name]
     """What the numbers at the head of the table file mean."""
     prepare: Procedure
     """Refuses bad parameters and fills `storage`."""
@@ -66,7 +67,7 @@ class Definition:
     """From the settled unknowns to the first value of each state, memory included, in the order of `variables`."""
     outputs: Procedure
     """From the state, assigns every output and local variable."""
-    storage: Mapping[Scalar, int] = field(default_factory=dict)
+    storage: Mapping[Name, int] = field(default_factory=dict)
     """Arrays derived from the parameters, with their lengths."""
     guess: Procedure | None = None
     """A first value for each unknown of the start."""
@@ -79,27 +80,15 @@ class Definition:
     update: Procedure | None = None
     """From the memory, the step's length and the observations to the next memory. It runs after each step that the
     solver accepts, or with no dynamics once in each of the host's steps."""
-    buffers: Mapping[Scalar, int] = field(default_factory=dict)
+    buffers: Mapping[Name, int] = field(default_factory=dict)
     """Arrays of memory, such as delay lines, with their lengths. They start as zeros, `start` and `update` assign
     their elements, and they are saved with the state."""
 
 
-def returning(procedure: Procedure, results: Iterable[Scalar]) -> Procedure:
+def returning(procedure: Procedure, results: Iterable[Term]) -> Procedure:
     """While `procedure` is being written: one with the same arguments and the very same body, but these results."""
     return replace(procedure, results=[mutable("result", result) for result in results])
 
 
-def symbols_of(variables: Iterable[Variable], role: Role) -> dict[str, Scalar]:
+def symbols_of(variables: Iterable[Variable], role: Role) -> dict[str, Name]:
     return {variable.name: Symbol(variable.name) for variable in variables if variable.role == role}
-
-
-def namespace(values: Mapping[str, Scalar]) -> Any:
-    """Dotted names as attributes: `frame.mass` becomes `namespace(...).frame.mass`."""
-    root = SimpleNamespace()
-    for name, value in values.items():
-        *path, last = name.split(".")
-        node = root
-        for part in path:
-            node = vars(node).setdefault(part, SimpleNamespace())
-        setattr(node, last, value)
-    return root
