@@ -7,16 +7,17 @@ from typing import Any, NoReturn, Unpack
 import numpy as np
 
 from singletrack.fmu.packaging import native
-from singletrack.harness.files.csv_reading import CsvFile, Layout, read_table
+from singletrack.harness.files.csv_headings import Layout
+from singletrack.harness.files.csv_reading import CsvFile, read_table
 from singletrack.harness.files.extras import require
 from singletrack.harness.files.progress import progress_bar
 from singletrack.harness.files.writing import claim, guarded, replacing
-from singletrack.harness.scenario.options import Choices, Use
+from singletrack.harness.scenario.options import Choices, Use, only
 from singletrack.harness.scenario.recorded import settings_of
 from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.harness.view import CAMERAS
 from singletrack.harness.view.display import check_view
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 FRAME_RATE = 25
@@ -84,7 +85,7 @@ def replay(
     if video and Path(video).suffix.lower() not in _FORMATS:
         raise SingletrackError(f"{video}: a film's name ends in {' or '.join(_FORMATS)}")
     claim(video, screenshot)
-    scenario = _scenario_of(Path(recording), choices)
+    scenario = _scenario_of(Path(recording), only(Choices, choices))
     with ExitStack() as cleanup:
         frames = Frames(Path(recording), scenario)
         earliest, latest = frames.times[[0, -1]]

@@ -9,7 +9,7 @@ from support import within
 from singletrack.harness import SingletrackError, simulate
 from singletrack.harness.files.csv_reading import read_csv
 from singletrack.harness.runs.inputs import InputTable
-from singletrack.harness.runs.replaying import Frames
+from singletrack.harness.runs.replaying import Frames, replay
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.symbolic.variables import signal
 
@@ -96,3 +96,8 @@ def test_a_replay_finds_any_row_from_disk(here):
         columns, row = frames.between(moment - 5, moment), int(moment * 100)
         assert np.array_equal(columns["frame.x"], result["frame.x"][row + 1 - len(columns["time"]) : row + 1])
         assert columns["time"][0] == pytest.approx(max(moment - 5, 0), abs=0.011)
+
+
+def test_replay_refuses_an_option_that_it_would_not_use():
+    with pytest.raises(TypeError, match="duration"):
+        replay("ride.csv", duration=1)
