@@ -39,4 +39,4 @@ def _is_grid(path: Path) -> bool:
     from singletrack.fmu.table_file import MAGIC
 
     with path.open("rb") as file:
-        return path.suffix.lower() == ".grid" and file.read(8) == MAGIC
+        return path.suffix.lower() == ".grid" and file.read(len(MAGIC)) == MAGIC

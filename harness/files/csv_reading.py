@@ -17,11 +17,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from singletrack.harness.files.csv_headings import Ignored, conversion_of, match, name_and_unit
-from singletrack.harness.files.csv_headings import Layout as Layout
+from singletrack.harness.files.csv_headings import Ignored, Layout, conversion_of, match, name_and_unit
 from singletrack.harness.files.csv_numbers import decimal_mark, looks_like_number, may_be_grouped, number
 from singletrack.harness.files.text_files import open_text
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 log = logging.getLogger("singletrack")

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from singletrack.harness.cosim.system import System
-from singletrack.harness.files.csv_reading import Layout, Table, read_table
-from singletrack.model.analysis.linear import Array
+from singletrack.harness.files.csv_headings import Layout
+from singletrack.harness.files.csv_reading import Table, read_table
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Variable
 
@@ -30,7 +32,6 @@ class InputTable:
         self._real = np.array([variables[name].kind is float for name in columns])
         self._jumps = np.diff(self._values, axis=0)[np.diff(times) <= SAME_TIME].any(0)
         self._averaged: dict[float, Any] = {}
-        self._integrals: Array | None = None
 
     def over(self, times: Array, step: float) -> Array:
         """What to hold for the step from each of these times.
@@ -63,11 +64,17 @@ class InputTable:
         means[bent] = (self._integral(times[bent] + step) - self._integral(times[bent])) / step
         return np.asarray(means.clip(*self._range))
 
+    @cached_property
+    def _range(self) -> tuple[Array, Array]:
+        return self._values.min(0), self._values.max(0)
+
+    @cached_property
+    def _integrals(self) -> Array:
+        """Up to each row."""
+        pieces = (self._values[1:] + self._values[:-1]) / 2 * np.diff(self._times)[:, None]
+        return np.vstack([np.zeros(len(self.names)), pieces.cumsum(0)])
+
     def _integral(self, times: Array) -> Array:
-        if self._integrals is None:
-            pieces = (self._values[1:] + self._values[:-1]) / 2 * np.diff(self._times)[:, None]
-            self._integrals = np.vstack([np.zeros(len(self.names)), pieces.cumsum(0)])
-            self._range = self._values.min(0), self._values.max(0)
         row = np.maximum(self._row_at(times), 0)
         last_piece = (self._values[row] + self._at(times)) / 2 * (times - self._times[row])[:, None]
         return np.asarray(self._integrals[row] + last_piece)

@@ -13,7 +13,7 @@ from scipy.interpolate import make_interp_spline
 
 from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.meshes import HAZE, Layer, Surface, lit, quads
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact.surface import BORDER, GridHeader
 
 CELLS = 32

@@ -53,6 +53,8 @@ HAS_WAVES = WAVE_CURVATURE > 0
 FINEST_CELL = smaller(smaller(GRID.cell_x, GRID.cell_y), choose(GRID.layer_cell > 0, GRID.layer_cell, GRID.cell_x))
 
 _HAS_LAYERS = GRID.layers > 0
+_NO_BOUND = 1e9
+"""Above any height or slope that a table may hold."""
 _ORDERS = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]
 """Derivatives by x and y: the height, two slopes and three curvatures."""
 
@@ -94,7 +96,8 @@ def bounds_near(point: Vector, reach: Scalar) -> Vector:
         column = whole("column", clamp(along_x / GRID.tile_x, 0, GRID.tile_columns - 1))
         row = whole("row", clamp(along_y / GRID.tile_y, 0, GRID.tile_rows - 1))
         tile = whole("tile", GRID.columns * GRID.rows + 2 * (row * GRID.tile_columns + column))
-        assign(bounds, bounds + Matrix([choose(reach > TILE_REACH, 1e9, sample(tile + n)) for n in range(2)]))
+        beyond_tile = reach > TILE_REACH
+        assign(bounds, bounds + Matrix([choose(beyond_tile, _NO_BOUND, sample(tile + n)) for n in range(2)]))
         with when(_HAS_LAYERS), _each_layer(point[0], point[1], of_friction=False) as (_, entry):
             assign(bounds, bounds + Matrix([sample(entry.position + 1), sample(entry.position + 2)]))
     return bounds
@@ -113,7 +116,11 @@ def check_grid() -> None:
     """What every index into the table relies on."""
     with when(HAS_GRID):
         refuse_if(Ne(GRID.kind, surface.GRID_KIND), "terrain.file is not a height grid")
-        counts = [(GRID.columns, 5), (GRID.rows, 5), (GRID.tile_columns, 1), (GRID.tile_rows, 1), (GRID.layers, 0)]
+        counts = [
+            *((count, surface.ONE_NODE) for count in (GRID.columns, GRID.rows)),
+            *((count, 1) for count in (GRID.tile_columns, GRID.tile_rows)),
+            (GRID.layers, 0),
+        ]
         beyond_grid = TABLE_LENGTH - surface.layers_start(GRID)
         refuse_if(
             Or(
@@ -122,7 +129,7 @@ def check_grid() -> None:
                 GRID.layers > surface.MOST_LAYERS,
                 And(_HAS_LAYERS, beyond_grid < surface.SECTION),
                 And(Not(_HAS_LAYERS), Ne(beyond_grid, 0)),
-                FINEST_CELL < 1e-3,
+                FINEST_CELL < surface.LEAST_CELL,
                 smaller(GRID.tile_x, GRID.tile_y) < 1,
             ),
             "terrain.file is damaged: its header does not describe its contents",

@@ -12,6 +12,10 @@ GRID_KIND = 1
 """The first number in the header of a table file that holds a height grid."""
 BORDER = 2
 """Nodes added on every side of a grid, so that the spline needs no special case at an edge."""
+ONE_NODE = 2 * BORDER + 1
+"""The rows or columns of a grid that has a single one within its border."""
+LEAST_CELL = 1e-3
+"""In metres."""
 TILE_REACH = 0.45
 """A tile, like a layer's patch, knows the greatest height and the greatest slope within this many metres of it."""
 PATCH = 32
@@ -25,6 +29,8 @@ ENTRY = 3
 SECTION = 1024
 """A layer's parts start at multiples of this many numbers, so that single precision can say where."""
 MOST_LAYERS = 24
+_INSIDE_BY = 1e-6
+"""In cells: a point on a layer's far edge is kept in the last cell, whose nodes are stored."""
 
 
 class Ends(IntEnum):
@@ -130,7 +136,7 @@ def spline_weights(fraction: Any) -> list[Any]:
 
 def has_nodes(grid: GridHeader) -> Any:
     """A grid of a single node is only there to carry layers."""
-    return (grid.layers < 1) | (grid.columns * grid.rows > (2 * BORDER + 1) ** 2)
+    return (grid.layers < 1) | (grid.columns * grid.rows > ONE_NODE**2)
 
 
 def friction_start(grid: GridHeader) -> Any:
@@ -196,9 +202,6 @@ def layer_stencil(layer: LayerHeader, entry: Entry, patch: Any, do: Arithmetic) 
     corner = layer.patches * SECTION + (patch - 1) * PATCH_NODES**2 + row * PATCH_NODES + column
     fractions = do.let("fraction", entry.along_x - column), do.let("fraction", entry.along_y - row)
     return Stencil(_index(corner, 3 * PATCH_NODES + 4, do), PATCH_NODES, *fractions)
-
-
-_INSIDE_BY = 1e-6
 
 
 def _index(position: Any, length: int, do: Arithmetic) -> Any:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from singletrack.fmu.table_file import read_table, write_table
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
-from singletrack.model.rider.variables import PATH_COLUMNS, PATH_KIND, PathHeader
+from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND, PathHeader
 
 SPACING = 0.25
 LONGEST = 200_000.0

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from singletrack.fmu.cache import cached, code_digest
+from singletrack.fmu.cache import cached
 from singletrack.harness.scenario.paths.line import SPACING, line_through
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 LEAD_IN = 15.0
 """Metres of straight before a preset's first turn, for the rider to see it coming."""
@@ -51,4 +51,4 @@ def preset_table(name: str, x: float, y: float, yaw: float) -> Path:
         points = complex(x, y) + points * np.exp(1j * yaw)
         line_through(np.column_stack([points.real, points.imag]), name, lap=lap).write(folder / "path.table")
 
-    return cached("path", (code_digest("harness"), name, x, y, yaw), make) / "path.table"
+    return cached("path", (name, x, y, yaw), make, code=["harness.scenario.paths"]) / "path.table"

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from singletrack.harness.files.csv_reading import Layout, read_table
+from singletrack.harness.files.csv_headings import Layout
+from singletrack.harness.files.csv_reading import read_table
 from singletrack.harness.files.text_files import read_text
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 MOST_GPX_BYTES = 50_000_000

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, median_filter
 
 from singletrack.harness.scenario.paths.line import FASTEST, check_length, distances_along
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 TIGHTEST_RADIUS = 3.0
 _STEP = 0.5

@@ -53,10 +53,10 @@ def read_course(
     preset = path.lower() if isinstance(path, str) and path.lower() in PRESETS else None
     route = None if preset else _route(path)
     file = preset_or_file("terrain", terrain) if terrain else None
-    table, written = _read_terrain(file, bike) if file else ({}, {})
+    table, written = _read_terrain(file) if file else ({}, {})
     values = (_level(bike) if file else {}) | written
-    has_shape = any(map(_shapes_ground, written if file else bike.given))
-    line = None if file else recorded_path
+    has_shape = any(map(shapes_ground, written if file else bike.given))
+    line, notes = None if file else recorded_path, []
 
     if table or route is not None:
         under = {name: values.get(name, bike[name]) for name in (*_level(bike), "terrain.friction")}
@@ -70,8 +70,6 @@ def read_course(
         if route is None:
             values |= written  # a start that is written down wins over one that is found
         notes = about["notes"]
-    else:
-        notes = []
     if default_terrain and not (file or has_shape or values.get("terrain.file")):
         return read_course(default_terrain, path, bike)
     for note in notes:
@@ -89,16 +87,16 @@ def _route(path: Any) -> Any:
     return Path(path)
 
 
-def _shapes_ground(name: str) -> bool:
+def shapes_ground(name: str) -> bool:
     return name.startswith("terrain.") and name != "terrain.friction"
 
 
 def _level(bike: Bike) -> dict[str, Value]:
     """A bike file's friction stays, unless the terrain has its own."""
-    return {name: variable.start for name, variable in bike.settings.items() if _shapes_ground(name)}
+    return {name: variable.start for name, variable in bike.settings.items() if shapes_ground(name)}
 
 
-def _read_terrain(file: Path, bike: Bike) -> tuple[dict[str, Any], dict[str, Value]]:
+def _read_terrain(file: Path) -> tuple[dict[str, Any], dict[str, Value]]:
     """What is to be made, and the parameters that it gives outright."""
     check_file(file, MOST_BYTES)
     if file.suffix.lower() == ".grid":

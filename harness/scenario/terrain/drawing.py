@@ -8,7 +8,7 @@ import numpy as np
 from singletrack.harness.scenario.terrain.features import Patch, Placed, Rollers, Step
 from singletrack.harness.scenario.terrain.grid import Grid
 from singletrack.harness.scenario.terrain.layers import Keys, Layer
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact.surface import MOST_LAYERS, PATCH, TILE_REACH
 from singletrack.model.errors import SingletrackError
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from singletrack.harness.scenario.terrain.grid import Grid
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 _NEIGHBOURS = 32
 _CROSSING_WEIGHT = 1e4

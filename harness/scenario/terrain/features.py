@@ -9,7 +9,7 @@ from pydantic import Field
 
 from singletrack.harness.files.schemas import Schema
 from singletrack.harness.scenario.terrain.shapes import Angle, Height, Length, Metres, Position, Ratio, eased
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 SIDE = 0.8
 """Beyond its width, a feature falls away in a bank this wide."""

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from singletrack.harness.files.csv_reading import Layout, read_table
+from singletrack.harness.files.csv_headings import Layout
+from singletrack.harness.files.csv_reading import read_table
 from singletrack.harness.scenario.terrain import rasters, roads
 from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, check_steepness, datum_for
 from singletrack.model.contact.surface import Ends

@@ -11,11 +11,10 @@ from singletrack.fmu.table_file import write_table
 from singletrack.harness.scenario.terrain.ground import extent_of, grid_values, within
 from singletrack.harness.scenario.terrain.layers import MOST_NODES, Layer, Nodes, packed
 from singletrack.harness.scenario.terrain.site import FAR_ORIGIN, Site
-from singletrack.model.analysis.linear import Array
-from singletrack.model.contact.surface import BORDER, GRID_KIND, TILE_REACH, Ends, GridHeader
+from singletrack.model.analysis.state_space import Array
+from singletrack.model.contact.surface import BORDER, GRID_KIND, LEAST_CELL, TILE_REACH, Ends, GridHeader
 from singletrack.model.errors import SingletrackError
 
-FINEST_CELL = 0.001
 HIGH_GROUND = 10.0
 """Altitudes beyond this lose a whole number of metres, to keep their precision."""
 RUN_UP = 2.0
@@ -64,9 +63,9 @@ class Grid:
     ) -> "Grid":
         if rows * columns > MOST_NODES:
             raise SingletrackError(f"{place}: {columns} × {rows} nodes are more than the limit of {MOST_NODES:,}")
-        if min(cell) < FINEST_CELL:
+        if min(cell) < LEAST_CELL:
             raise SingletrackError(
-                f"{place}: cells of {min(cell):g} m are finer than {FINEST_CELL} m; is the grid in degrees?"
+                f"{place}: cells of {min(cell):g} m are finer than {LEAST_CELL} m; is the grid in degrees?"
             )
         return cls(np.zeros((rows + 2 * BORDER, columns + 2 * BORDER), np.float32), origin, cell)
 

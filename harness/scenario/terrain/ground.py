@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from singletrack.fmu.table_file import read_table
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact import surface
 from singletrack.model.contact.surface import BORDER, Arithmetic, Ends, GridHeader, LayerHeader, Stencil
 
@@ -112,7 +112,7 @@ class Ground:
 
 def extent_of(grid: GridHeader) -> Extent:
     def span(origin: float, count: float, cell: float) -> tuple[float, float]:
-        if count == 2 * BORDER + 1:  # a profile holds at every y
+        if count == surface.ONE_NODE:  # a profile holds at every y
             return -np.inf, np.inf
         return origin + (BORDER - 0.5) * cell, origin + (count - BORDER - 0.5) * cell
 

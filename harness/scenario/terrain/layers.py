@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact.surface import PAGE, PATCH, PATCH_NODES, SECTION, TILE_REACH, LayerHeader
 from singletrack.model.errors import SingletrackError
 

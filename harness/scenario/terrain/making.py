@@ -22,7 +22,7 @@ from singletrack.harness.scenario.terrain.placing import placed
 from singletrack.harness.scenario.terrain.recipe import Recipe, is_profile, laid_out_grid, texture_grid
 from singletrack.harness.scenario.terrain.scatter import Scattered
 from singletrack.harness.scenario.terrain.site import Site
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact.surface import Ends
 from singletrack.model.errors import SingletrackError
 

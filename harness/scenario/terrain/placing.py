@@ -10,7 +10,7 @@ from singletrack.harness.scenario.paths.routes import Route
 from singletrack.harness.scenario.paths.tracks import rideable
 from singletrack.harness.scenario.terrain.grid import RUN_UP
 from singletrack.harness.scenario.terrain.site import FAR_ORIGIN, Site, local_plane
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 _MOVING = 0.5

@@ -14,7 +14,7 @@ from singletrack.harness.files.extras import require
 from singletrack.harness.files.quantities import conversion
 from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, check_steepness, datum_for
 from singletrack.harness.scenario.terrain.site import Site, local_plane
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact.surface import Ends
 from singletrack.model.errors import SingletrackError
 

@@ -11,7 +11,7 @@ from singletrack.harness.scenario.terrain.grid import RUN_UP, Grid, datum_for
 from singletrack.harness.scenario.terrain.layers import Layer
 from singletrack.harness.scenario.terrain.rasters import fill_gaps
 from singletrack.harness.scenario.terrain.shapes import eased
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact.surface import Ends
 from singletrack.model.errors import SingletrackError
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from singletrack.harness.files.schemas import Schema
 from singletrack.harness.scenario.terrain.grid import Grid
 from singletrack.harness.scenario.terrain.shapes import Metres
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().upper())
 

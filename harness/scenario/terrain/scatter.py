@@ -10,7 +10,7 @@ from pydantic import Field
 
 from singletrack.harness.scenario.terrain.features import Placed
 from singletrack.harness.scenario.terrain.shapes import Metres, Ratio, eased
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 
 class Scattered(Placed):

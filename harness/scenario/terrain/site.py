@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 FAR_ORIGIN = 10_000.0
 """Coordinates beyond this are a survey's, and are moved to the origin to keep their precision."""

@@ -14,7 +14,7 @@ from singletrack.harness.scenario.paths.line import Line
 from singletrack.harness.scenario.terrain.elevation import smooth_profile
 from singletrack.harness.scenario.terrain.layers import Layer
 from singletrack.harness.scenario.terrain.shapes import Metres, eased
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.contact.surface import PATCH_NODES
 
 Heights = Callable[[Array, Array], Array]
