@@ -9,13 +9,13 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 import sympy
 from sympy import Function, Matrix
 
 from singletrack.model.symbolic import algebra
-from singletrack.model.symbolic.algebra import Condition, Expression
+from singletrack.model.symbolic.algebra import Condition, Expression, Scalar
 from singletrack.model.symbolic.lowering import FormulaError
 from singletrack.model.symbolic.program import Program as Program
 from singletrack.model.symbolic.program import current
@@ -24,19 +24,17 @@ from singletrack.model.symbolic.statements import Branch, Call, Exit, Loop, Refu
 from singletrack.model.symbolic.statements import Procedure as Procedure
 from singletrack.model.symbolic.terms import Name, Operation, Term, apply, names_in, operations_in
 
-Scalar: TypeAlias = Any
-"""A SymPy expression or a number."""
 _Matrix = TypeVar("_Matrix", algebra.Vector, algebra.Tensor)
 
 MOST_ROWS = 10_000
 """Of a `lookup`."""
 
 # SymPy's own Max, Min and Piecewise work too, but they try to prove things about their arguments, which is slow.
-larger: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("larger")
-smaller: Callable[[algebra.Scalar, algebra.Scalar], Expression] = Function("smaller")
-clamp: Callable[[algebra.Scalar, algebra.Scalar, algebra.Scalar], Expression] = Function("clamp")
+larger: Callable[[Scalar, Scalar], Expression] = Function("larger")
+smaller: Callable[[Scalar, Scalar], Expression] = Function("smaller")
+clamp: Callable[[Scalar, Scalar, Scalar], Expression] = Function("clamp")
 """clamp(value, low, high), which is `low` for NaN and so is safe as an index."""
-choose: Callable[[Condition | bool, algebra.Scalar, algebra.Scalar], Expression] = Function("choose", commutative=True)
+choose: Callable[[Condition | bool, Scalar, Scalar], Expression] = Function("choose", commutative=True)
 """choose(condition, if_true, if_false)"""
 element = Function("element")
 """element(first, index): the stored value `index` places after `first`."""
@@ -46,7 +44,7 @@ _entry = Function("entry")
 
 
 @overload
-def let(name: str, value: algebra.Scalar) -> Expression: ...
+def let(name: str, value: Scalar) -> Expression: ...
 @overload
 def let(name: str, value: _Matrix) -> _Matrix: ...
 def let(name: str, value: Any) -> Any:
@@ -72,14 +70,15 @@ def _is_steady(program: Program, term: Term) -> bool:
     return not isinstance(term, Operation) and (term in program.fixed or program.kinds.get(term) in ("value", "index"))
 
 
-def whole(name: str, value: Scalar) -> Scalar:
+def whole(name: str, value: Scalar) -> Expression:
     """Names the whole part of a value that is not negative, for use as an index."""
     program = current.get()
-    return program.declare(name, program.number(value), "index")
+    index: Expression = program.declare(name, program.number(value), "index")
+    return index
 
 
 @overload
-def mutable(name: str, value: algebra.Scalar = 0) -> Expression: ...
+def mutable(name: str, value: Scalar = 0) -> Expression: ...
 @overload
 def mutable(name: str, value: _Matrix) -> _Matrix: ...
 def mutable(name: str, value: Any = 0) -> Any:
@@ -113,7 +112,7 @@ def assign(target: Any, value: Any) -> None:
     program.block += assignments
 
 
-def lookup(x: algebra.Scalar, xs: Sequence[algebra.Scalar], ys: Sequence[algebra.Scalar]) -> Expression:
+def lookup(x: Scalar, xs: Sequence[Scalar], ys: Sequence[Scalar]) -> Expression:
     """The straight lines through the points (xs, ys), at x. Beyond its ends the table keeps its first and last y.
 
     The xs rise. Points may be numbers or formulas.
@@ -128,7 +127,7 @@ def lookup(x: algebra.Scalar, xs: Sequence[algebra.Scalar], ys: Sequence[algebra
     slopes = [rise / width for rise, width in zip(rises, widths, strict=True)]
 
     x = let("place", x)
-    piece: algebra.Scalar = 0
+    piece: Scalar = 0
     for halving in reversed(range((len(slopes) - 1).bit_length())):
         later = let("later", smaller(piece + 2**halving, len(slopes) - 1))
         piece = let("piece", choose(x >= _entry(later, *xs[:-1]), later, piece))
@@ -138,7 +137,7 @@ def lookup(x: algebra.Scalar, xs: Sequence[algebra.Scalar], ys: Sequence[algebra
 
 
 @contextmanager
-def bound(values: Mapping[Expression, algebra.Scalar]) -> Iterator[None]:
+def bound(values: Mapping[Expression, Scalar]) -> Iterator[None]:
     """Within the block, these symbols stand for these values in whatever is named, assigned or tested."""
     program = current.get()
     outer = program.bound
@@ -167,7 +166,7 @@ def otherwise() -> Iterator[None]:
 
 
 @contextmanager
-def repeat(name: str, count: Scalar) -> Iterator[Scalar]:
+def repeat(name: str, count: Scalar) -> Iterator[Expression]:
     """Gives the index, from 0. The count is evaluated once."""
     program = current.get()
     loop = Loop(program.symbol(name), program.number(let("count", count)), [])
@@ -237,5 +236,5 @@ def _placeholder(name: str, like: Any) -> Any:
     return program.symbol(name)
 
 
-def _flatten(values: Iterable[Any]) -> list[Scalar]:
+def _flatten(values: Iterable[Any]) -> list[Any]:
     return [entry for value in values for entry in (value.flat() if isinstance(value, sympy.MatrixBase) else [value])]
