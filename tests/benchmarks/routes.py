@@ -19,10 +19,9 @@ def write_track(path, kilometres):
     """A fix every 5 m, with noise, across hills; it heads north-east, so its rectangle is as large as can be."""
     random = np.random.default_rng()  # unseeded, so that the cache cannot have it
     along = np.arange(0, 1000 * kilometres, 5.0)
-    places = np.cumsum(5 * np.exp(1j * (0.8 + 0.6 * np.sin(along / 90)))) + random.normal(0, 0.5, (len(along), 2)) @ (
-        1,
-        1j,
-    )
+    headings = 0.8 + 0.6 * np.sin(along / 90)
+    noise = random.normal(0, 0.5, (len(along), 2)) @ (1, 1j)
+    places = np.cumsum(5 * np.exp(1j * headings)) + noise
     heights = 500 + 80 * np.sin(along / 1500) + random.normal(0, 1, len(along))
     points = (
         f'<trkpt lat="{place.imag:.7f}" lon="{place.real:.7f}"><ele>{height:.1f}</ele></trkpt>'

@@ -184,7 +184,7 @@ def test_grades_that_no_one_rides_are_eased(here):
     assert laid.grade.min() > -0.31 and laid.grade.max() < 0.21 and np.ptp(laid.heights) > 80
 
 
-def test_a_planned_route_is_ridden_with_nothing_else_given(here, command):
+def test_a_planned_route_is_ridden_with_nothing_else_given(here):
     gpx(here / "plan.gpx", np.array([0, 60, 60 + 50j, 20 + 50j]), np.array([200, 203, 201, 201.0]), kind="rte")
     result = simulate(path="plan.gpx", controller="rider")
     assert result.summary["finished"] and np.ptp(result["frame.z"]) == pytest.approx(2.6, abs=0.5)
