@@ -138,6 +138,7 @@ def _designed(steering: _Steering) -> tuple[dict[str, float], list[float], Machi
         machine = measured(true, parameters, steer_inertia)
     known = {
         "arm_damping": arm_damping,
+        "bicycle.gravity": max(machine.gravity, _VARIABLES["bicycle.gravity"].minimum),
         "bicycle.mass": machine.mass,
         "bicycle.moving_share": machine.moving_share,
         "bicycle.reach_back": machine.reach_back,
@@ -183,7 +184,8 @@ def _plan(steering: _Steering, route: _Route, folder: Path) -> None:
         rows[:, PATH_COLUMNS.index("speed")] = 0
     else:
         cruise_speed = route.start_speed
-    made = plan(header, rows, Ground(dict(route.terrain)), _designed(steering)[2], Effort(**settings), cruise_speed)
+    ground, machine = Ground(dict(route.terrain)), _designed(steering)[2]
+    made = plan(header, rows, ground, machine, Effort(**settings), route.start_speed, cruise_speed)
     write_table(folder / "plan.table", made.header, [made.rows])
     _write(folder / "troubles.json", made.troubles)
 

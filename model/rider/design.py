@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from singletrack.model.analysis.linear import Array, StateSpace
+from singletrack.model.analysis.state_space import Array, StateSpace
 from singletrack.model.errors import SingletrackError
 from singletrack.model.rider.reaction import queue_of
 from singletrack.model.rider.variables import OWN_STATES, SPEEDS, Errors, gain_name

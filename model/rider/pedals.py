@@ -18,8 +18,8 @@ GEAR_HYSTERESIS = 0.8
 """How far, in gears, the best one may be from the present one."""
 LIFT_USED = 0.8
 """The share that is used of the drive that would lift the front wheel."""
-GRIP_USED = 0.7
-"""The share of a tyre's grip that pedals or brakes may take. The rest is left for balance."""
+MOST_GRIP = 0.7
+"""The share of a tyre's grip that pedals or brakes may take. The plan counts on a little less."""
 
 
 def hold_speed(x: Memory, guidance: Guidance, step: Expression) -> Expression:
@@ -45,7 +45,7 @@ def hold_speed(x: Memory, guidance: Guidance, step: Expression) -> Expression:
 def _apply(x: Memory, torque: Expression, friction: Expression) -> None:
     """As far as the tyres grip and the front wheel stays down. For that the rider eases the peaks of each stroke."""
     rear_load, front_load = let("load", larger(senses.rear_load, 0)), let("load", larger(senses.front_load, 0))
-    grip, weight = let("grip", GRIP_USED * friction * bicycle.wheel_radius), bicycle.mass * GRAVITY
+    grip, weight = let("grip", MOST_GRIP * friction * bicycle.wheel_radius), bicycle.mass * GRAVITY
     lifting = weight * bicycle.wheel_radius * (bicycle.centre_x + bicycle.moving_share * x.shift) / bicycle.centre_z
     peak = smaller(grip * rear_load, choose(is_levelling(x), grip * rear_load, LIFT_USED * lifting))
     pulse = choose(x.gear > 0, larger(1 + bicycle.ripple * cos(2 * senses.crank_angle), 0.1), 1)

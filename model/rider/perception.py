@@ -6,7 +6,7 @@ from singletrack.model.rider.variables import Memory, bicycle, senses
 from singletrack.model.symbolic.algebra import Condition, Expression, Scalar, Vector
 from singletrack.model.symbolic.procedure import choose, larger, let
 
-GRAVITY = 9.81
+GRAVITY = bicycle.gravity
 FEELING_TIME = 0.15
 """Seconds over which the rider averages out the roughness of the ground."""
 

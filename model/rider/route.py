@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sympy import Abs, Eq, Matrix, Ne, Or, Symbol, atan, atan2, cos, floor, sin, sqrt, tan
 
-from singletrack.model.rider.perception import GRAVITY, felt, rolling_rate
+from singletrack.model.rider.perception import GRAVITY, approached, rolling_rate
 from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND, PLAN_COLUMNS, PLAN_KIND, PlanHeader, Reference
 from singletrack.model.rider.variables import SLOWEST, Errors, Memory, bicycle, habits, senses
 from singletrack.model.symbolic.algebra import Expression, Scalar
@@ -42,6 +42,9 @@ SAME_SPEED = 0.03
 """The share by which the speed that is felt at the start may differ from the one that a plan was made for."""
 SQUARED_SPEED_RATIOS = (0.1, 9.0)
 """Beyond these, the plan's reference is not extrapolated further."""
+EXCESS_TIME, EXCESS_RADIUS = 0.4, 9.0
+"""That ratio is averaged over so many seconds, and twice as long in a turn of this radius. There leaning in gains
+speed, and to answer that with more lean would set the bicycle swinging."""
 LOOK_AHEAD = 0.9
 """Seconds by which the rider begins the turns of a bare path early: a turn builds up, and the bicycle must lean."""
 STOPPING = 1.5
@@ -106,11 +109,13 @@ def follow(x: Memory, step: Expression) -> Guidance:
 def _read_plan(x: Memory, guidance: Guidance, step: Expression) -> None:
     row = _row_at(x.progress, PLAN_COLUMNS)
     ratio = larger(x.speed, SLOWEST) / larger(row["speed"], SLOWEST)
-    x.excess = felt(x, x.excess, clamp(ratio**2, *SQUARED_SPEED_RATIOS) - 1, step)
+    averaging = EXCESS_TIME * (1 + (EXCESS_RADIUS * x.turning) ** 2)
+    x.excess = approached(x.excess, clamp(ratio**2, *SQUARED_SPEED_RATIOS) - 1, averaging, step)
     wanted = Reference(*(let(name, row[name] + x.excess * row[f"{name}_by_speed"]) for name in Reference._fields))
-    errors = guidance.errors
     # It is the tangent of the roll that grows with the squared speed.
-    assign(errors.roll, senses.roll - atan(tan(row["roll"]) + (wanted.roll - row["roll"]) / cos(row["roll"]) ** 2))
+    wanted = wanted._replace(roll=atan(tan(row["roll"]) + (wanted.roll - row["roll"]) / cos(row["roll"]) ** 2))
+    errors = guidance.errors
+    assign(errors.roll, senses.roll - wanted.roll)
     turned = _wrapped(senses.yaw - row["heading"] - wanted.yaw)
     assign(errors.heading, row["heading_per_yaw"] * turned + row["heading_per_roll"] * errors.roll)
     assign(errors.steer, senses.steer_angle - wanted.steer)

@@ -2,7 +2,7 @@
 
 import math
 
-from sympy import Eq, Matrix, asin, atan2, cos, log, sin, sqrt, tan
+from sympy import Abs, Eq, Matrix, asin, atan, atan2, cos, log, sin, sqrt, tan
 
 from singletrack.model.rider import arms
 from singletrack.model.rider.perception import GRAVITY, approached, frame_axes, ground_normal, has_passed, rolling_rate
@@ -44,6 +44,12 @@ BIAS_RATE, BIAS_OFFSET = 0.25, 0.3
 """Per second, of offsets up to so many metres: slow enough to leave the balance alone."""
 MOST_OFFSET, MOST_HEADING, MOST_LAG = 0.8, 0.4, 0.12
 """Larger errors count as these, so that the rider returns to the line at a safe lean."""
+OFFSET_RADIUS, HEADING_RADIUS, ROLL_RATE_RADIUS = 7.0, 2.8, 1.6
+"""In turns of these radii each gain is halved. They are for straight riding, and would set a tight circle swinging."""
+TURNING_TIME = 1.2
+"""Seconds in which the first two give way. A short corner is over before a swing could grow."""
+RETURNING_GRIP, LEAST_LEAN = 0.65, 0.15
+"""The share of the grip for which the rider leans to get back, and the radians beyond the plan that it always may."""
 RETURN_TIME = 1.5
 """Seconds in which the rider aims to be back on a bare path."""
 BOUNCE = 0.03
@@ -64,12 +70,7 @@ def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
 
     drift, ground_roll, ground_steer = _allow_for_ground(x)
     with when(HAS_PLAN & Eq(stick("steer"), 0)):
-        offset, heading = guidance.errors.offset, guidance.errors.heading
-        x.bias = clamp(x.bias + BIAS_RATE * clamp(offset, -BIAS_OFFSET, BIAS_OFFSET) * step, -MOST_OFFSET, MOST_OFFSET)
-        errors = guidance.errors._replace(
-            offset=clamp(offset, -MOST_OFFSET, MOST_OFFSET) + x.bias,
-            heading=clamp(heading, -MOST_HEADING, MOST_HEADING),
-        )
+        errors = _bounded_errors(x, guidance, gains, step)
         assign(command, feedback("path", errors))
         assign(at_once, guidance.steer_torque - habits.arm_damping * errors.steer_rate)
         x.curvature, x.heading_error = guidance.curvature, 0
@@ -95,6 +96,30 @@ def let_go(x: Memory) -> None:
     x.heading_error = x.curvature = 0
     x.drift = _allow_for_ground(x)[0]
     arms.relax(x)
+
+
+def _bounded_errors(
+    x: Memory, guidance: Guidance, gains: dict[str, Expression], step: Expression
+) -> Errors[Expression]:
+    """The errors from the plan, as far as the gains should answer them."""
+    errors = guidance.errors
+    drifted = BIAS_RATE * clamp(errors.offset, -BIAS_OFFSET, BIAS_OFFSET) * step
+    x.bias = clamp(x.bias + drifted, -MOST_OFFSET, MOST_OFFSET)
+    x.turning = approached(x.turning, Abs(guidance.curvature), TURNING_TIME, step)
+    offset = (clamp(errors.offset, -MOST_OFFSET, MOST_OFFSET) + x.bias) / (1 + (OFFSET_RADIUS * x.turning) ** 2)
+    heading = clamp(errors.heading, -MOST_HEADING, MOST_HEADING) / (1 + (HEADING_RADIUS * x.turning) ** 2)
+    offset, heading = let("offset", offset), let("heading", heading)
+    # Those two ask for a lean back to the line, which must not be more than the tyres can hold.
+    returning = gains["path_offset"] * offset + gains["path_heading"] * heading
+    lean = let("lean", returning / (Abs(gains["path_roll"]) + 1e-9))
+    steepest, planned = atan(RETURNING_GRIP * smaller(guidance.friction, 1)), senses.roll - errors.roll
+    left, right = larger(steepest + planned, LEAST_LEAN), larger(steepest - planned, LEAST_LEAN)
+    return errors._replace(
+        offset=offset,
+        heading=heading,
+        roll=errors.roll + lean - clamp(lean, -left, right),
+        roll_rate=errors.roll_rate / (1 + (ROLL_RATE_RADIUS * guidance.curvature) ** 2),
+    )
 
 
 def _ask_for_turn(x: Memory, guidance: Guidance, speed: Expression, drift: Expression, step: Expression) -> None:

@@ -3,12 +3,10 @@
 from typing import Generic, NamedTuple
 
 from singletrack.model.rider.controls import COMMANDS, CONTROLS, GAINS, normalised
-from singletrack.model.rider.tables import PATH_COLUMNS, PATH_KIND, PathHeader, Value
+from singletrack.model.rider.tables import Value
 from singletrack.model.symbolic.algebra import Expression, Scalar
 from singletrack.model.symbolic.records import FileName, Input, Parameter, Record, State, Whole, symbol
 from singletrack.model.symbolic.variables import Variable, flag, output, parameter, state
-
-__all__ = ["PATH_COLUMNS", "PATH_KIND", "PathHeader"]
 
 SLOWEST, SPEED_RATIO, SPEED_COUNT = 1.3, 1.2, 16
 SPEEDS = [SLOWEST * SPEED_RATIO**node for node in range(SPEED_COUNT)]
@@ -92,6 +90,7 @@ class Bicycle(Record):
     """What the rider knows of the bicycle, besides the gains."""
 
     mass = Parameter(95.0, "kg", (0.1, 3e3), "Mass of bicycle and rider")
+    gravity = Parameter(9.81, "m/s2", (0.01, 30.0), "Acceleration of gravity")
     wheel_radius = Parameter(0.37, "m", (0.05, 1.0), "Radius of the rear wheel")
     steer_inertia = Parameter(0.2, "kg.m2", (0.0, 1e3), "Inertia about the steer axis")
     steer_per_curvature = Parameter(1.3, "m", (0.0, 100.0), "Steer angle per curvature of a wide turn")
@@ -135,6 +134,7 @@ class Memory(Record):
     speed_change = Kept("m/s", "What the stick has added to the speed")
     effort = Kept("m/s2", "The acceleration that it takes to hold the speed, besides that for the slope")
     curvature = Kept("1/m", "The turn asked for, smoothed")
+    turning = Kept("1/m", "The line's curvature, either way, over the last seconds")
     heading_error = Kept("rad", "How far the bicycle has turned beyond that")
     bias = Kept("m", "The offset by which the rider allows for wind, and for what the plan leaves out")
     on_path = Kept("1", "1 once the nearest point of the path has been found")
@@ -173,7 +173,7 @@ class Memory(Record):
         return [self.working[f"state.command_{slot:02}"] for slot in range(SLOTS)]
 
     def change(self, name: str, value: Scalar) -> None:
-        from singletrack.model.symbolic.procedure import assign
+        from singletrack.model.symbolic.procedure import assign  # here, since the table is read without SymPy
 
         assign(self.working[name], value)
 

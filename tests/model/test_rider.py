@@ -129,6 +129,6 @@ def test_a_turn_of_the_stick_is_round_on_a_slope(here, slope):
 
 
 def test_its_arms_damp_a_wobble(caplog):
-    flexing = {"flex.damping": 0.005, "initial.roll_rate": 0.3}
+    flexing = {"flex.damping": 0.002, "initial.roll_rate": 0.3}
     assert np.abs(ridden(10, flexing, bike="road")["frame.roll"][-200:]).max() < 1e-3 and not caplog.text
     assert np.abs(ridden(10, flexing | {"rider.arm_damping": 0}, bike="road")["frame.roll"][-200:]).max() > 5e-3

@@ -65,6 +65,13 @@ def test_it_corners_at_its_pace(here, pace, friction):
     assert result.summary["finished"] and result.summary["peak_tracking_error"] < 0.5
 
 
+@pytest.mark.parametrize("bike", ["trail", "city"])
+@pytest.mark.parametrize("radius", [1.8, 2.5, 4, 6])
+def test_it_stays_steady_round_and_round_a_tight_circle(here, bike, radius):
+    summary = ridden(bike=bike, path=path_file(bend(radius, 12 * np.pi)), values={"initial.speed": 6}).summary
+    assert summary["finished"] and summary["peak_tracking_error"] < 0.2
+
+
 def test_the_circle_on_the_hills():
     result = ridden(path="circle", terrain="hills", duration=35)
     x, y = result["rear_wheel.contact_x"], result["rear_wheel.contact_y"]
@@ -81,6 +88,14 @@ def test_a_corner_that_is_too_tight_is_named_and_widened(here, caplog):
     summary = ridden(path=path_file(bend(0.6, np.pi, straight=30))).summary
     assert "The corner " in caplog.text and "tighter than a radius of 1.75 m" in caplog.text
     assert summary["finished"] and summary["peak_tracking_error"] < 0.5
+
+
+@pytest.mark.parametrize(("radius", "speed"), [(2.5, 5), (7, 8)])
+def test_a_loop_that_starts_in_a_turn_gets_a_run_up(here, caplog, radius, speed):
+    loop = path_file(radius * np.exp(1j * np.linspace(0, 2 * np.pi, 60)))
+    result = ridden(path=loop, values={"initial.speed": speed}, duration=25)
+    assert "starts in a turn" in caplog.text and result.summary["peak_tracking_error"] < 0.5
+    within(np.hypot(result["rear_wheel.contact_x"], result["rear_wheel.contact_y"])[-500:] - radius, 0.15, "later laps")
 
 
 def test_a_corner_that_is_too_slippery_is_named(here, caplog):

@@ -58,9 +58,9 @@ def test_a_trail_a_street_a_drop_and_a_jump(here, seed):
     assert lands_drop(here, seed) and lands_jump(here, seed)
 
 
-@pytest.mark.parametrize("bike", MOUNTAIN_BIKES)
-def test_the_descent(bike):
-    assert finishes(bike, controller="rider", terrain="descent")
+@pytest.mark.parametrize(("bike", "values"), [("trail", {}), ("enduro", {}), ("trail", {"person.mass": 110})])
+def test_the_descent(bike, values):
+    assert finishes(bike, controller="rider", terrain="descent", values=values)
 
 
 def test_a_slow_drop_takes_the_riders_skill(here):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 Points = NDArray[np.complex128]
 _Rows = TypeVar("_Rows", Array, Points)

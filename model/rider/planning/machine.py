@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from singletrack.model.analysis.linear import Rig
+from singletrack.model.analysis.rig import Rig
+from singletrack.model.bicycle.layout import POSTURES, USUAL_LEG
 from singletrack.model.symbolic.variables import Value
 
 STEERED = ("handlebar", "fork", "front_wheel")
@@ -60,7 +61,8 @@ def measured(rig: Rig, parameters: Mapping[str, Value], steer_inertia: float) ->
 
     rig.set({"initial.speed": 0.0})
     rear_x, front_x, pitch = rig.get(["rear_wheel.contact_x", "front_wheel.contact_x", "frame.pitch"]).tolist()
-    bodies = [name[:-5] for name in parameters if name.endswith(".mass") and f"{name[:-5]}.z" in rig.variables]
+    bodies = [name.removesuffix(".mass") for name in parameters if name.endswith(".mass")]
+    bodies = [body for body in bodies if f"{body}.z" in rig.variables]
     masses = np.array([number(f"{body}.mass") for body in bodies])
     x, z = (rig.get([f"{body}.{axis}" for body in bodies]) for axis in "xz")
     x, mass = x - rear_x, float(masses.sum())
@@ -71,8 +73,10 @@ def measured(rig: Rig, parameters: Mapping[str, Value], steer_inertia: float) ->
         """A wheel has no Izz, as it equals its Ixx."""
         return sum(number(f"{body}.{entry}", number(f"{body}.Ixx") if entry == "Izz" else 0.0) for body in bodies)
 
-    posture = ("rigid", "seated", "standing")[int(number("posture"))]
-    back, forward, up = (number(f"{posture}.reach_{way}") for way in ("back", "forward", "up"))
+    posture = POSTURES[int(number("posture"))]
+    leg = math.hypot(*(number(f"torso.pivot_{axis}") - number(f"drivetrain.bottom_bracket_{axis}") for axis in "xz"))
+    size = min(leg / USUAL_LEG, 1.0)
+    back, forward, up = (size * number(f"{posture}.reach_{way}") for way in ("back", "forward", "up"))
     moving = number("torso.mass") + number("pelvis.share") * number("frame.mass")
     design_tilt, wheelbase, front = (
         number("geometry.steer_axis_tilt"),

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.rider.planning import speeds
 from singletrack.model.rider.planning.line import SPACING, Line, Points, line_along
 from singletrack.model.rider.planning.machine import Machine
 from singletrack.model.rider.planning.reference import Motion, motion_along
 from singletrack.model.rider.planning.ribbon import Ground, Ribbon, ribbon_along
-from singletrack.model.rider.planning.speeds import CRAWL, FASTEST, Effort
-from singletrack.model.rider.planning.troubles import troubles_along
+from singletrack.model.rider.planning.run_up import after_run_up, run_up_for
+from singletrack.model.rider.planning.speeds import CRAWL, Effort
+from singletrack.model.rider.planning.troubles import STRAY, troubles_along
 from singletrack.model.rider.tables import PATH_COLUMNS, PLAN_COLUMNS, PLAN_KIND, PathHeader, PlanHeader, Reference
 from singletrack.model.rider.variables import SLOWEST
 
@@ -35,33 +36,32 @@ class Plan(NamedTuple):
     """What cannot be ridden as the path has it."""
 
 
-def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort: Effort, cruise_speed: float) -> Plan:
+def plan(
+    path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort: Effort, start_speed: float,
+    cruise_speed: float,
+) -> Plan:  # fmt: skip
     """`cruise_speed` holds where the path has no speed of its own."""
     distances, points, given = _continued(path, rows)
+    grip = machine.gravity * ground.friction(rows[:1, 0], rows[:1, 1]).item()
+    bends = rows[:, PATH_COLUMNS.index("curvature")]
+    run_up = run_up_for(bends, path.spacing * np.arange(len(rows)), start_speed, grip, effort)
+    points = after_run_up(points, distances, run_up)
     line = line_along(points, distances)
     ribbon = ribbon_along(line.points, ground)
     along, length = SPACING * np.arange(len(line.points)), (path.rows - 1) * path.spacing
     start, finish, lap_start, end = np.interp(
-        [0, length, length + RUN_OUT - path.lap, length + RUN_OUT], line.source, along
+        [-run_up, length, length + RUN_OUT - path.lap, length + RUN_OUT], line.source, along
     ).tolist()
     kept = slice(math.floor(start / SPACING), math.ceil(end / SPACING) + 1)
 
     heading = np.unwrap(np.angle(np.gradient(line.points)))
     curvature = np.gradient(heading, SPACING)
     asked = np.interp(line.source, distances, np.where(given > 0, given, cruise_speed))
-    asked = np.maximum(asked, speeds.berm_speed(ribbon, machine.gravity, effort.pace))
+    asked = np.maximum(asked, CRAWL) if path.stops else asked
+    speed, limit = speeds.speeds_along(ribbon, curvature, machine, effort, asked, kept.start)
     if path.stops:
-        asked = np.maximum(asked, CRAWL)
-    cornering = speeds.cornering_speed(ribbon, machine.gravity, effort.pace)
-    limit = np.maximum(np.minimum(cornering, speeds.swerving_speed(curvature, effort.pace)), CRAWL)
-    limit[: kept.start] = FASTEST
-    limit = speeds.braked(ribbon, machine, effort, limit, np.minimum(limit, asked))
-    speed = speeds.braked(ribbon, machine, effort, np.minimum(limit, asked), np.minimum(limit, asked))
-    if path.stops:
-        halting = np.sqrt(2 * speeds.BRAKING_USED * effort.acceleration * np.maximum(finish - along, 0))
-        speed, limit = np.minimum(speed, halting), np.minimum(limit, halting)
-    speed[kept.start :] = speeds.pedalled(ribbon.rows(np.s_[kept.start :]), machine, effort, speed[kept.start :])
-
+        limit = np.minimum(limit, speeds.halting_speed(effort, finish - along))
+        speed = np.minimum(speed, limit)
     shift = speeds.shift_for(ribbon, machine, speed)
     speed = np.minimum(speeds.rolling_over(ribbon, machine.gravity, speed), limit)
     columns = {
@@ -85,6 +85,8 @@ def plan(path: PathHeader, rows: Array, ground: Ground, machine: Machine, effort
     ridden = slice(kept.start, math.ceil(finish / SPACING))
     ridden_line = Line(line.points[ridden], line.source[ridden])
     troubles = troubles_along(ridden_line, ribbon.rows(ridden), speed[ridden], machine, points, distances)
+    if run_up > STRAY:
+        troubles.insert(0, f"the path starts in a turn, so the rider first goes straight on for {run_up:.1f} m")
     return Plan(header, table, troubles)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_banded
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.rider.planning.line import SPACING, blurred
 from singletrack.model.rider.planning.machine import Machine, Wheel
 from singletrack.model.rider.planning.ribbon import UP, Ribbon, cross, dot, unit

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.ndimage import median_filter
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.rider.planning.line import SPACING, Points, blurred, smoothed
 
 HALF_WIDTH = 0.3

@@ -7,18 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
-from singletrack.model.analysis.linear import Array
-from singletrack.model.rider.planning.line import SPACING, blurred, envelope_below, smoothed
+from singletrack.model.analysis.state_space import Array
+from singletrack.model.rider.planning.corners import FASTEST, MOST_FRICTION, berm_speed, cornering_speed, swerving_speed
+from singletrack.model.rider.planning.line import SPACING, blurred, smoothed
 from singletrack.model.rider.planning.machine import Machine
 from singletrack.model.rider.planning.ribbon import Ribbon, dot
 from singletrack.model.rider.weight_shift import REACH_USED, SHIFT_PER_G
 
-CRAWL, FASTEST = 2.0, 30.0
-"""The rider slows to no less than the first for a corner, since balance gets harder."""
-LIGHTEST = 0.2
-"""Over a crest the tyres count as carrying this share of the weight at least. A short flight does no harm."""
-MOST_FRICTION = 1.0
-"""More grip than this is not used, as it would take more lean than a pedal clears."""
+CRAWL = 2.0
+"""The rider slows to no less than this for a corner, since balance gets harder."""
 GRIP_USED, REAR_LIFT_USED, FRONT_LIFT_USED = 0.65, 0.8, 0.5
 """The shares that are planned of the tyres' grip, and of the force that would lift a wheel."""
 BRAKING_USED, PEDALLING_USED = 2 / 3, 1 / 3
@@ -27,10 +24,6 @@ SPRINT_USED = 0.5
 """The share of the rider's strength that is spent on gaining speed. A climb may take all of it."""
 CREEP = 0.2
 """In m/s²: speed is regained at this rate even where the tyres have nothing to spare."""
-WIDEST_BERM, FASTEST_BERM, RUN_UP, BERM_PACE = 40.0, 10.0, 0.7, 0.8
-"""The rider speeds up for a bank only in a turn within this radius, to this speed at most, at this rate in m/s²."""
-JERK = 20.0
-"""The quickest change of sideways acceleration at a pace of 1, in m/s³."""
 UNDULATION = 1.5
 """The width, in metres, of the smoothing that takes the short rises out of the ground."""
 SHIFTING = 2.0
@@ -49,34 +42,26 @@ class Effort(NamedTuple):
     movement: float
 
 
-def cornering_speed(ribbon: Ribbon, gravity: float, pace: float) -> Array:
-    """The highest at which the sideways force is within `pace` of the grip. It may be 0."""
-    grip = pace * np.minimum(ribbon.friction, MOST_FRICTION)
-    sideways, downward = dot(ribbon.bend, ribbon.left), dot(ribbon.bend, ribbon.normal)
-    # Apparent gravity is g + v² × the curvature vector, so each bound is linear in v².
-    from_slope = gravity * ribbon.left[2] * np.sign(sideways)
-    loaded = (grip * gravity * ribbon.normal[2] - from_slope) / np.maximum(np.abs(sideways) - grip * downward, 1e-9)
-    light = (grip * gravity * LIGHTEST - from_slope) / np.maximum(np.abs(sideways), 1e-9)
-    return np.asarray(np.sqrt(np.clip(np.maximum(loaded, light), 0, FASTEST**2)))
+def speeds_along(
+    ribbon: Ribbon, curvature: Array, machine: Machine, effort: Effort, asked: Array, start: int
+) -> tuple[Array, Array]:
+    """The speed to ride, and the most that is safe. The ride begins at the row `start`."""
+    gravity, pace = machine.gravity, effort.pace
+    asked = np.maximum(asked, berm_speed(ribbon, gravity, pace))
+    limit = np.maximum(np.minimum(cornering_speed(ribbon, gravity, pace), swerving_speed(curvature, pace)), CRAWL)
+    limit[:start] = FASTEST
+    limit = _braked(ribbon, machine, effort, limit, likely=np.minimum(limit, asked))
+    speed = _braked(ribbon, machine, effort, np.minimum(limit, asked), likely=np.minimum(limit, asked))
+    speed[start:] = _pedalled(ribbon.rows(np.s_[start:]), machine, effort, speed[start:])
+    return speed, limit
 
 
-def swerving_speed(curvature: Array, pace: float) -> Array:
-    """The highest at which there is time to lean in and out. Quicker, the body's fall and rise unload the wheels."""
-    change = np.abs(np.gradient(blurred(curvature, EASING), SPACING))
-    return np.asarray(np.cbrt(pace * JERK / np.maximum(change, 1e-9)))
+def halting_speed(effort: Effort, remaining: Array) -> Array:
+    """From which the rider stops within so many metres."""
+    return np.asarray(np.sqrt(2 * BRAKING_USED * effort.acceleration * np.maximum(remaining, 0)))
 
 
-def berm_speed(ribbon: Ribbon, gravity: float, pace: float) -> Array:
-    """The least at which the tyres hold on a banked turn, within `pace` of their grip, with a run up to it."""
-    grip = BERM_PACE * pace * np.minimum(ribbon.friction, MOST_FRICTION)
-    sideways, downward = (blurred(dot(ribbon.bend, axis), 2 * EASING) for axis in (ribbon.left, ribbon.normal))
-    sliding = gravity * (-blurred(ribbon.left[2], 2 * EASING) * np.sign(sideways) - grip * ribbon.normal[2])
-    holding = np.maximum(np.abs(sideways) + grip * downward, 1 / WIDEST_BERM)
-    squared = np.clip(sliding / holding, 0, FASTEST_BERM**2) * (np.abs(sideways) > 1 / WIDEST_BERM)
-    return np.sqrt(-envelope_below(-squared, 2 * RUN_UP * SPACING))
-
-
-def spare_force(ribbon: Ribbon, machine: Machine, speed: Array, lever: float) -> Array:
+def _spare_force(ribbon: Ribbon, machine: Machine, speed: Array, lever: float) -> Array:
     """What the tyres can give along the line, per mass. A wheel `lever` from the centre of mass must not lift."""
     sideways = np.abs(machine.gravity * ribbon.left[2] + speed**2 * dot(ribbon.bend, ribbon.left))
     load = np.maximum(machine.gravity * ribbon.normal[2] + speed**2 * dot(ribbon.bend, ribbon.normal), 0)
@@ -85,9 +70,9 @@ def spare_force(ribbon: Ribbon, machine: Machine, speed: Array, lever: float) ->
     return np.asarray(np.minimum(in_circle, np.hypot(load, sideways) * lever / machine.centre_z))
 
 
-def braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, likely: Array) -> Array:
+def _braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, likely: Array) -> Array:
     """`highest`, lowered so that the rider can slow down to it in time. The grip is taken at the `likely` speed."""
-    force = spare_force(ribbon, machine, likely, REAR_LIFT_USED * (machine.wheelbase - machine.centre_x))
+    force = _spare_force(ribbon, machine, likely, REAR_LIFT_USED * (machine.wheelbase - machine.centre_x))
     slowing = force * (1 - ribbon.airborne) + machine.gravity * ribbon.forward[2]
     slowing = np.minimum(slowing, BRAKING_USED * effort.acceleration)
     floor = np.minimum(highest, CRAWL) ** 2
@@ -98,10 +83,10 @@ def braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, lik
     return _eased(np.sqrt(list(squared)[:0:-1]))
 
 
-def pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) -> Array:
+def _pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) -> Array:
     """`highest`, lowered to what the rider can reach. A light front wheel is risked for a climb, but not for speed."""
     resistance = machine.gravity * (ribbon.forward[2] + machine.rear.rolling_resistance)
-    spare = spare_force(ribbon, machine, highest, FRONT_LIFT_USED * machine.centre_x) - resistance
+    spare = _spare_force(ribbon, machine, highest, FRONT_LIFT_USED * machine.centre_x) - resistance
     gains = np.clip(spare, CREEP, PEDALLING_USED * effort.acceleration)
     strength = effort.pedal_torque / (machine.rear.radius * machine.mass)
     power, drag = effort.power / machine.mass, machine.drag / machine.mass

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.rider.planning.line import SPACING, TIGHTEST_RADIUS, Line, Points, blurred
 from singletrack.model.rider.planning.machine import Machine
 from singletrack.model.rider.planning.ribbon import UP, Ribbon, dot
