@@ -137,7 +137,8 @@ def test_the_person_weighs_what_was_said_and_is_near_a_measured_one():
 
 
 def test_sizes_and_teeth():
-    for size, radius in (("29x2.4", 0.37196), ("700x28C", 0.339), ("650b × 47", 0.339), ("57-559", 0.3365)):
+    radii = {"29x2.4": 0.37196, "29″ × 2.4″": 0.37196, "700x28C": 0.339, "650b × 47": 0.339, "57-559": 0.3365}
+    for size, radius in (radii | {"650x23c": 0.3085, "650C x 23": 0.3085}).items():
         assert parameters("trail", front_wheel={"radius": size})["front_wheel.radius"] == pytest.approx(radius)
     p = parameters("trail", drivetrain={"chainring_teeth": 32, "sprocket_teeth": 16}, shock={"size": "7.5x2"})
     assert (p["drivetrain.chainring_radius"], p["drivetrain.sprocket_radius"], p["shock.max_stroke"]) == pytest.approx(
@@ -184,6 +185,20 @@ def test_a_point_can_be_set_alone(written):
     assert moved["swingarm.pivot_z"] - p["swingarm.pivot_z"] == pytest.approx(0.01)
 
 
+@pytest.mark.parametrize("base", ["trail", "enduro"])
+def test_an_origin_and_a_unit_with_no_points_change_nothing(written, caplog, base):
+    chart = f'base = "{base}"\n' + HORST.partition("[linkage]")[0]
+    plain = parameters(written(chart))
+    assert parameters(written(chart + '[linkage]\norigin = "bottom_bracket"\nunit = "mm"', "other.toml")) == plain
+    assert "has no linkage.points" in caplog.text
+
+
+def test_a_point_in_another_unit_leaves_the_others():
+    in_metres = parameters("enduro", linkage={"points": {"main_pivot": [0.44, 0.41]}})
+    in_mm = parameters("enduro", linkage={"unit": "mm", "points": {"main_pivot": [440, 410]}})
+    assert in_mm == pytest.approx(in_metres)
+
+
 def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
     given = {"geometry.wheelbase": 1.23, "rear_wheel.radius": 0.35, "torso.mass": 52.0, "frame.mass": 38.0}
     assert parameters(written(tomli_w.dumps(given))) == parameters("trail") | given
@@ -199,6 +214,8 @@ def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
         ('base = "gravel"\nfork.sag = 0.2', "this bike is rigid there"),
         ('base = "steer_by_wire"\nposture = "standing"', "no rider that could move"),
         ("riderless = true\nperson.mass = 70", "not both"),
+        ("linkage.points.main = [0.4, 0.4]", "linkage.links is missing"),
+        ('base = "enduro"\n[linkage]\norigin = "bottom_bracket"\npoints.main_pivot = [0, 0]', "give these points too"),
         ("chart.mass = 9", "leaves too little for the frame"),
         ('rear_wheel.size = "29"', "no wheel size"),
         ("drivetrain = {chainring_teeth = 30, chainring_radius = 0.06}", "not both"),

@@ -12,19 +12,18 @@ from singletrack.fmu.packaging import native
 from singletrack.harness.files.names import checked, flattened
 from singletrack.harness.scenario.bikes import checks, sag, sizes, struts, tyres
 from singletrack.harness.scenario.bikes.outline import Outline, outline_of, pictured
-from singletrack.harness.scenario.bikes.rear import Rear, is_anew, is_drawn, is_of_linkage, with_drawing
+from singletrack.harness.scenario.bikes.rear import Rear, is_anew, is_convention, is_drawn, is_of_linkage, with_drawing
 from singletrack.harness.scenario.bikes.shaping import Shape, is_placed, reshapes, sized
 from singletrack.harness.scenario.bikes.terms import FOR_EXACT_WORK, TERMS, is_new_term, layered
 from singletrack.model.analysis.suspension import STROKES
 from singletrack.model.analysis.suspension_geometry import Geometry, geometry_of
 from singletrack.model.bicycle.configuration import Configuration
-from singletrack.model.bicycle.layout import WHEELS
+from singletrack.model.bicycle.layout import SEATED, WHEELS
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
 
 log = logging.getLogger("singletrack")
 
-SEATED = 1
 _OF_THE_RIDE = ("terrain.", "initial.", "offset.")
 
 
@@ -62,6 +61,9 @@ class Bike:
         if not (flat := _with_sizes_named(flattened(values))):
             return self
         drawn = {name: flat.pop(name) for name in list(flat) if is_drawn(name)}
+        if drawn and all(map(is_convention, drawn)):
+            log.warning("%s has no linkage.points for its %s to apply to.", place, " and ".join(drawn))
+            drawn = {}
         bike = (self._redrawn(drawn, place) if drawn else self).naming(flat)
         layer = bike._completed(checked(flat, bike.settings, place), place, folder)
         if drawn:

@@ -68,7 +68,7 @@ class Drawing:
 
 
 def redrawn(earlier: Drawing | None, changes: Mapping[str, Any], place: str) -> Drawing:
-    entries = dict(earlier.entries) if earlier else {}
+    entries = _carried_over(earlier, changes, place) if earlier else {}
     known = [name.removeprefix("points.") for name in entries if name.startswith("points.")]
     for name, value in changes.items():
         single = re.fullmatch(r"(points\..+)\.([xXzZ])", name) if not isinstance(value, list | tuple) else None
@@ -87,12 +87,30 @@ def redrawn(earlier: Drawing | None, changes: Mapping[str, Any], place: str) -> 
         table = _Table(**_VALIDATOR.validate_python({"sliders": {}} | _nested(entries)))
     except ValidationError as error:
         fault = error.errors()[0]
+        if fault["type"] == "missing" and len(fault["loc"]) == 1:
+            raise SingletrackError(
+                f"{place}: linkage.{fault['loc'][0]} is missing; a drawing has points, links and a shock"
+            ) from None
         raise SingletrackError(f"{place}: linkage.{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}") from None
     points = {name: _point(pair, table.unit, f"{place}: linkage.points.{name}") for name, pair in table.points.items()}
     try:
         return Drawing(entries, table.origin == "bottom_bracket", points, _graph(table))
     except ValueError as fault:
         raise SingletrackError(f"{place}: the linkage {fault}") from None
+
+
+def _carried_over(earlier: Drawing, changes: Mapping[str, Any], place: str) -> dict[str, Any]:
+    """The earlier entries. Their points stay where they are, whatever unit and origin the changes are in."""
+    entries = dict(earlier.entries)
+    if "origin" in changes and (_nested(changes)["origin"] == "bottom_bracket") != earlier.from_bracket:
+        if left := [name for name in earlier.points if name != AXLE and f"points.{name}" not in changes]:
+            raise SingletrackError(f"{place}: linkage.origin changes, so give these points too: {', '.join(left)}")
+        entries.pop(f"points.{AXLE}", None)
+    if "unit" in changes:
+        for name, point in earlier.points.items():
+            if f"points.{name}" in entries:
+                entries[f"points.{name}"] = [f"{point.real!r} m", f"{point.imag!r} m"]
+    return entries
 
 
 def _nested(entries: Mapping[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,11 @@ def is_drawn(name: str) -> bool:
     return bool(_DRAWN.fullmatch(name))
 
 
+def is_convention(name: str) -> bool:
+    """Whether it only says how the points beside it are to be read."""
+    return name.lower() in ("linkage.origin", "linkage.unit")
+
+
 def is_anew(drawn: Iterable[str]) -> bool:
     """New links make a new drawing. Anything else changes the earlier one."""
     return any(name.lower().startswith("linkage.links") for name in drawn)

@@ -9,11 +9,13 @@ from singletrack.model.errors import SingletrackError
 INCH = 0.0254
 CHAIN_PITCH = INCH / 2
 BEAD_SEATS = {
-    "16": 305, "20": 406, "24": 507, "26": 559, "27.5": 584, "650": 584, "28": 622, "29": 622, "700": 622, "32": 686,
+    "16": 305, "20": 406, "24": 507, "26": 559, "27.5": 584, "28": 622, "29": 622, "32": 686,
+    "650": 584, "650c": 571, "700": 622,
 }  # fmt: skip
 """The diameter of the rim in millimetres, by the wheel's name."""
 _NUMBER = r"(\d{1,3}(?:\.\d{1,3})?)"
-_BY = rf'{_NUMBER}(?:b|c|"|in|mm)?\s*[x×]\s*{_NUMBER}\s*(?:b|c|"|in|mm)?'
+_MARK = r'\s*(?:[bc"″”]|in|mm)?'
+_BY = rf"{_NUMBER}{_MARK}\s*[x×]\s*{_NUMBER}{_MARK}"
 _ETRTO = r"(\d\d\d?)-(\d\d\d)"
 
 
@@ -29,7 +31,8 @@ def is_size(value: object) -> bool:
 
 def wheel_size(text: str, name: str) -> WheelSize:
     if (named := re.fullmatch(_BY, text.strip().lower())) and named[1] in BEAD_SEATS:
-        rim, width = BEAD_SEATS[named[1]] / 1e3, _length(named[2], inches_below=10)
+        wheel = "650c" if named[1] == "650" and "c" in named[0] else named[1]
+        rim, width = BEAD_SEATS[wheel] / 1e3, _length(named[2], inches_below=10)
     elif etrto := re.fullmatch(_ETRTO, text.strip()):
         rim, width = int(etrto[2]) / 1e3, int(etrto[1]) / 1e3
     else:
