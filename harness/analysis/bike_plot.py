@@ -102,7 +102,7 @@ def _machine(axes: Any, bike: Bike, placed: Placing, hubs: tuple[complex, comple
 
 
 def _rider(axes: Any, bike: Bike, placed: Placing) -> None:
-    outline, hip = bike.outline, point_of(bike.parameters, "torso.pivot") - person.WAIST
+    outline, hip = bike.outline, point_of(bike.parameters, "torso.pivot") - person.HINGE_ABOVE_HIP
     joints = person.joints(outline.rider_height, outline.skeleton.bracket, outline.cockpit.grip, hip)
     style = {"color": FRONT, "alpha": 0.35, "linewidth": 12}
     _line(axes, map(placed, (joints.neck, hip)), **style | {"linewidth": 30})

@@ -9,7 +9,7 @@ from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.files.csv_reading import read_csv
 from singletrack.harness.scenario.bikes import Bike, read_bike
 from singletrack.harness.scenario.bikes.lumps import point_of
-from singletrack.harness.scenario.options import Choices
+from singletrack.harness.scenario.options import Choices, only
 from singletrack.harness.scenario.recorded import settings_of
 from singletrack.harness.scenario.scenario import resolve
 from singletrack.model.analysis.linear import level_riding
@@ -25,9 +25,7 @@ class Linkage(Curves):
 
 def linkage(**choices: Unpack[Choices]) -> Linkage:
     """Along the whole travel, with the fork at its sag."""
-    if unknown := choices.keys() - Choices.__annotations__.keys():
-        raise TypeError(f"unknown argument {min(unknown)!r}")
-    return linkage_of(resolve(**choices).bike)
+    return linkage_of(resolve(**only(Choices, choices)).bike)
 
 
 def linkage_of(bike: Bike) -> Linkage:

@@ -54,13 +54,14 @@ def linkage(
     linkages = _linkages(bikes, gears)
     _print(linkages)
     if output:
-        label = ["bike"] * (len(linkages) > 1)
+        several = len(linkages) > 1
         rows = (
-            [name] * len(label) + list(row)
+            [name, *row] if several else list(row)
             for name, each in linkages.items()
             for row in zip(*(column.tolist() for column in each.columns.values()), strict=True)
         )
-        write_csv(output, [*label, *next(iter(linkages.values())).columns], rows)
+        header = list(next(iter(linkages.values())).columns)
+        write_csv(output, ["bike", *header] if several else header, rows)
     if plot:
         from singletrack.harness.analysis import linkage_plot, plots
 
@@ -72,7 +73,7 @@ def _linkages(bikes: Bikes, gears: str | None) -> dict[str, "Linkage"]:
     from singletrack.harness.scenario.scenario import resolve
 
     choices, sprockets = bikes.bike or ("trail",), [teeth.strip() for teeth in gears.split(",")] if gears else []
-    if len(choices) * len(sprockets) > MOST_CURVES:
+    if len(choices) * max(len(sprockets), 1) > MOST_CURVES:
         raise SingletrackError(f"at most {MOST_CURVES} bikes and gears can be compared")
     stems, linkages = [Path(choice).stem for choice in choices], {}
     for choice, stem in zip(choices, stems, strict=True):
@@ -87,8 +88,8 @@ def _linkages(bikes: Bikes, gears: str | None) -> dict[str, "Linkage"]:
 
 
 def _print(linkages: dict[str, "Linkage"]) -> None:
-    columns = [{"": name} | _summary(each) for name, each in linkages.items()]
-    for row in list(columns[0])[len(columns) == 1 :]:
+    columns = [({"": name} if len(linkages) > 1 else {}) | _summary(each) for name, each in linkages.items()]
+    for row in columns[0]:
         cells = (column[row].ljust(max(map(len, column.values())) + 3) for column in columns)
         print(f"{row:14}{''.join(cells)}".rstrip())
 

@@ -70,7 +70,9 @@ def swingarm(skeleton: Skeleton) -> Lump:
 
 def wheel(name: str, radius: float, width: float, mass: float | None) -> dict[str, float]:
     """A hub, and a ring of rim and tyre. A 29 × 2.4 in front wheel comes to 2 kg, a 700 × 28 mm one to 1.2 kg."""
-    ring = (radius - width) / 0.311 * (0.45 + 1.2 * (width / 0.061) ** 1.4)
+    rim_mass, tyre_mass, usual_rim_radius, usual_width = 0.45, 1.2, 0.311, 0.061  # of a 29 × 2.4 in wheel
+    ring = (radius - width) / usual_rim_radius * (rim_mass + tyre_mass * (width / usual_width) ** 1.4)
     usual = HUB_MASSES[name] + ring
     polar = (mass or usual) / usual * ring * (radius - 0.75 * width) ** 2
-    return {f"{name}.mass": mass or usual, f"{name}.Ixx": 0.51 * polar, f"{name}.Iyy": polar}
+    diametral = 0.51 * polar  # a flat ring would have half
+    return {f"{name}.mass": mass or usual, f"{name}.Ixx": diametral, f"{name}.Iyy": polar}

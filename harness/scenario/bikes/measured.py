@@ -86,7 +86,8 @@ def _read(path: Path, required: list[str]) -> dict[str, float]:
         except ValueError:
             raise SingletrackError(f"{place}: {key} is {text!r}, which is not a number") from None
     if missing := [key for key in required if key not in values]:
-        hint = "; a rider file goes with --rider-file" * (values.keys() >= set(_RIDER_KEYS) and "w" in missing)
+        is_rider = values.keys() >= set(_RIDER_KEYS) and "w" in missing
+        hint = "; a rider file goes with --rider-file" if is_rider else ""
         raise SingletrackError(f"{path} lacks {', '.join(missing)}{hint}")
     if max(abs(values.get("yB", 0)), abs(values.get("yH", 0))) > OFF_CENTRE:
         raise SingletrackError(f"{path}: yB and yH must be 0, since the bicycle is symmetric")

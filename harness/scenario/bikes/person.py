@@ -36,7 +36,7 @@ SHOULDER = 0.296
 """Above the hip, along the trunk, as a share of the height."""
 
 FIST = 0.04
-WAIST = 0.04j
+HINGE_ABOVE_HIP = 0.04j
 """From the hip to the hinge of the torso."""
 USUAL_HEIGHT = 1.78
 CRANK = 0.17

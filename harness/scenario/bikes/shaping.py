@@ -33,6 +33,8 @@ LIGHTEST_FRAME = 1.0
 LARGEST_PELVIS = 0.9
 WHEELBASE_SLACK = 0.015
 """A chart's entries are rounded, and half a degree of head angle is 6 mm of wheelbase."""
+CROWN_DEPTH, CROWN_HALF_WIDTH, RIM_CLEARANCE = 0.48, 0.43, 0.68
+"""Estimates of a tyre's section, as shares of its width."""
 
 
 def reshapes(name: str) -> bool:
@@ -62,9 +64,9 @@ def sized(given: Mapping[str, Any]) -> dict[str, float]:
             radius, width = sizes.wheel_size(given[f"{wheel}.size"], f"{wheel}.size")
             section = {
                 "radius": radius,
-                "crown_depth": 0.48 * width,
-                "crown_half_width": 0.43 * width,
-                "rim_clearance": 0.68 * width,
+                "crown_depth": CROWN_DEPTH * width,
+                "crown_half_width": CROWN_HALF_WIDTH * width,
+                "rim_clearance": RIM_CLEARANCE * width,
             }
             values |= {f"{wheel}.{name}": value for name, value in section.items()}
     for name, teeth in given.items():
@@ -146,7 +148,7 @@ class Shape:
         values: dict[str, float] = {}
         for wheel in WHEELS:
             if self.whole or f"{wheel}.size" in self.given:
-                width = max(self._known[f"{wheel}.crown_half_width"] / 0.43, 0.02)
+                width = max(self._known[f"{wheel}.crown_half_width"] / CROWN_HALF_WIDTH, 0.02)
                 values |= masses.wheel(wheel, self._known[f"{wheel}.radius"], width, self.given.get(f"{wheel}.mass"))
         return values
 
@@ -198,4 +200,9 @@ class Shape:
             self.cockpit.grip,
             self.cockpit.saddle if self.seated else None,
         )
-        return joined([frame, rider.pelvis, rider.shanks]), rider.torso, rider.pelvis, rider.hip + person.WAIST
+        return (
+            joined([frame, rider.pelvis, rider.shanks]),
+            rider.torso,
+            rider.pelvis,
+            rider.hip + person.HINGE_ABOVE_HIP,
+        )
