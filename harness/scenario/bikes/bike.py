@@ -65,6 +65,7 @@ class Bike:
             log.warning("%s has no linkage.points for its %s to apply to.", place, " and ".join(drawn))
             drawn = {}
         bike = (self._redrawn(drawn, place) if drawn else self).naming(flat)
+        checks.refuse_absent_parts(flat, bike.settings, place)
         layer = bike._completed(checked(flat, bike.settings, place), place, folder)
         if drawn:
             layer = bike.rear.agreed_with(layer, drawn, place)

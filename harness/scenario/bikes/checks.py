@@ -1,9 +1,10 @@
 """Refusals of a layer that leaves the bike's parts at odds with each other."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from singletrack.harness.files.names import suggestion
 from singletrack.harness.scenario.bikes.chart import skeleton_of
 from singletrack.harness.scenario.bikes.lumps import point_of
 from singletrack.harness.scenario.bikes.shaping import WHOLE_CHART
@@ -65,6 +66,17 @@ def _off_the_fork(parameters: Mapping[str, Any], body: str) -> float:
     """From the line through the front hub along the steer axis."""
     skeleton = skeleton_of(parameters)
     return ((point_of(parameters, f"{body}.com") - skeleton.front_hub) / skeleton.steer_axis).imag
+
+
+def refuse_absent_parts(names: Iterable[str], settings: Collection[str], place: str) -> None:
+    """A file never loads a part, so a name like no other is most likely of one that was not given."""
+    for name in names:
+        part, dot, _ = name.strip().lower().partition(".")
+        is_foreign = dot and name not in settings and not any(each.startswith(part + dot) for each in settings)
+        if is_foreign and not suggestion(name, settings):
+            raise SingletrackError(
+                f"{place}: unknown parameter {name}; if {part} is a part of your own, give its file with --part"
+            )
 
 
 def note_partial_chart(layer: Mapping[str, Any], given: Mapping[str, Any], place: str) -> None:
