@@ -216,7 +216,7 @@ def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
         ("riderless = true\nperson.mass = 70", "not both"),
         ("linkage.points.main = [0.4, 0.4]", "linkage.links is missing"),
         ('base = "enduro"\n[linkage]\norigin = "bottom_bracket"\npoints.main_pivot = [0, 0]', "give these points too"),
-        ("fairing.lift = 2", "give its file with --part"),
+        ("flywheel.mass = 2", "give its file with --part"),
         ("chrat.reach = 0.4", "did you mean chart.reach"),
         ("chart.mass = 9", "leaves too little for the frame"),
         ('rear_wheel.size = "29"', "no wheel size"),

@@ -69,14 +69,14 @@ def _off_the_fork(parameters: Mapping[str, Any], body: str) -> float:
 
 
 def refuse_absent_parts(names: Iterable[str], settings: Collection[str], place: str) -> None:
-    """A file never loads a part, so a name like no other is most likely of one that was not given."""
+    """A file never loads a part, so a first word like no other most likely names one that was not given."""
     for name in names:
         part, dot, _ = name.strip().lower().partition(".")
-        is_foreign = dot and name not in settings and not any(each.startswith(part + dot) for each in settings)
-        if is_foreign and not suggestion(name, settings):
-            raise SingletrackError(
-                f"{place}: unknown parameter {name}; if {part} is a part of your own, give its file with --part"
-            )
+        if not dot or name in settings:
+            continue
+        if not suggestion(part, {each.partition(".")[0] for each in settings}, 0.75):
+            cure = f"If {part} is a part of your own, give its file with --part"
+            raise SingletrackError(f"{place}: unknown parameter {name}{suggestion(name, settings) or '.'} {cure}")
 
 
 def note_partial_chart(layer: Mapping[str, Any], given: Mapping[str, Any], place: str) -> None:
