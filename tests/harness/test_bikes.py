@@ -218,6 +218,7 @@ def test_a_file_of_the_first_release_keeps_its_masses_and_geometry(written):
         ('base = "enduro"\n[linkage]\norigin = "bottom_bracket"\npoints.main_pivot = [0, 0]', "give these points too"),
         ("flywheel.mass = 2", "give its file with --part"),
         ("chrat.reach = 0.4", "did you mean chart.reach"),
+        ("rider.mass = 80", "The body is person.mass"),
         ("chart.mass = 9", "leaves too little for the frame"),
         ('rear_wheel.size = "29"', "no wheel size"),
         ("drivetrain = {chainring_teeth = 30, chainring_radius = 0.06}", "not both"),

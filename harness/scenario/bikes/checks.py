@@ -74,6 +74,11 @@ def refuse_absent_parts(names: Iterable[str], settings: Collection[str], place: 
         part, dot, _ = name.strip().lower().partition(".")
         if not dot or name in settings:
             continue
+        if part == "rider":
+            raise SingletrackError(
+                f"{place}: {name} is not of the bike. The body is person.mass and person.height; "
+                "how the built-in rider rides is given by --set"
+            )
         if not suggestion(part, {each.partition(".")[0] for each in settings}, 0.75):
             cure = f"If {part} is a part of your own, give its file with --part"
             raise SingletrackError(f"{place}: unknown parameter {name}{suggestion(name, settings) or '.'} {cure}")
