@@ -18,6 +18,8 @@ GEAR_HYSTERESIS = 0.8
 """How far, in gears, the best one may be from the present one."""
 LIFT_USED = 0.8
 """The share that is used of the drive that would lift the front wheel."""
+SKIPPING = 0.25
+"""A front wheel that is in the air for this share of the time halves that, or pedalling would keep it bouncing."""
 MOST_GRIP = 0.7
 """The share of a tyre's grip that pedals or brakes may take. The plan counts on a little less."""
 
@@ -47,7 +49,8 @@ def _apply(x: Memory, torque: Expression, friction: Expression) -> None:
     rear_load, front_load = let("load", larger(senses.rear_load, 0)), let("load", larger(senses.front_load, 0))
     grip, weight = let("grip", MOST_GRIP * friction * bicycle.wheel_radius), bicycle.mass * GRAVITY
     lifting = weight * bicycle.wheel_radius * (bicycle.centre_x + bicycle.moving_share * x.shift) / bicycle.centre_z
-    peak = smaller(grip * rear_load, choose(is_levelling(x), grip * rear_load, LIFT_USED * lifting))
+    eased = LIFT_USED * lifting / (1 + x.lightness / SKIPPING)
+    peak = smaller(grip * rear_load, choose(is_levelling(x), grip * rear_load, eased))
     pulse = choose(x.gear > 0, larger(1 + bicycle.ripple * cos(2 * senses.crank_angle), 0.1), 1)
     x.pedal_torque = larger(smaller(torque, peak / pulse), 0)
     # Braking in proportion to the loads asks the same share of its grip of each tyre.

@@ -21,6 +21,8 @@ HOP = 0.05
 """A front wheel that is in the air for less than this, in seconds, has only bounced."""
 TAKE_OFF = 1.2
 """A rear wheel that is still down this many metres after the front one has left is in a wheelie, and not on a lip."""
+RAMP = 0.13
+"""A front wheel that leaves gentler ground than this, in radians, has been lifted by a bump or by the pedals."""
 FORESIGHT = 0.4
 """Seconds for which the rider expects the pitch to go on changing."""
 HOLDING_UP, HOLDING_UP_PER_DIVE = -0.25, -0.4
@@ -38,6 +40,7 @@ def watch_for_flight(x: Memory, step: Expression) -> None:
     landed = has_passed(x.dropping, EDGE_TIME) & (senses.front_load > 0)
     x.dropping = choose(landed | (x.dropping <= 0) | has_passed(x.dropping, LONGEST_DROP), 0, x.dropping + step)
     x.front_flight = choose(senses.front_load > 0, 0, x.front_flight + step)
+    x.lightness = approached(x.lightness, choose(senses.front_load > 0, 0, 1), BRACING_TIME, step)
     with when(~is_levelling(x)):
         x.launch = -x.climb
     with when((x.dropping <= 0) & (senses.drop_ahead > DROP + DROP_LENGTH * larger(-x.climb, 0))):
@@ -80,7 +83,7 @@ def sit_still(x: Memory, guidance: Guidance) -> None:
 
 
 def _is_taking_off(x: Memory) -> Condition:
-    return (x.dropping > 0) | (x.front_flight * x.felt_speed < TAKE_OFF)
+    return (x.dropping > 0) | ((x.launch < -RAMP) & (x.front_flight * x.felt_speed < TAKE_OFF))
 
 
 def _dive(x: Memory) -> Expression:

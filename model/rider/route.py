@@ -42,6 +42,8 @@ SAME_SPEED = 0.03
 """The share by which the speed that is felt at the start may differ from the one that a plan was made for."""
 SQUARED_SPEED_RATIOS = (0.1, 9.0)
 """Beyond these, the plan's reference is not extrapolated further."""
+MOST_OVERSPEED = 1.2
+"""A higher ratio that the rider does not mean, as after a drop, will be braked away before the next corner."""
 EXCESS_TIME, EXCESS_RADIUS = 0.4, 9.0
 """That ratio is averaged over so many seconds, and twice as long in a turn of this radius. There leaning in gains
 speed, and to answer that with more lean would set the bicycle swinging."""
@@ -108,7 +110,8 @@ def follow(x: Memory, step: Expression) -> Guidance:
 
 def _read_plan(x: Memory, guidance: Guidance, step: Expression) -> None:
     row = _row_at(x.progress, PLAN_COLUMNS)
-    ratio = larger(x.speed, SLOWEST) / larger(row["speed"], SLOWEST)
+    ratio, meant = (larger(speed, SLOWEST) / larger(row["speed"], SLOWEST) for speed in (x.speed, x.target_speed))
+    ratio = smaller(ratio, MOST_OVERSPEED * larger(meant, 1))
     averaging = EXCESS_TIME * (1 + (EXCESS_RADIUS * x.turning) ** 2)
     x.excess = approached(x.excess, clamp(ratio**2, *SQUARED_SPEED_RATIOS) - 1, averaging, step)
     wanted = Reference(*(let(name, row[name] + x.excess * row[f"{name}_by_speed"]) for name in Reference._fields))

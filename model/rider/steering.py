@@ -44,10 +44,12 @@ BIAS_RATE, BIAS_OFFSET = 0.25, 0.3
 """Per second, of offsets up to so many metres: slow enough to leave the balance alone."""
 MOST_OFFSET, MOST_HEADING, MOST_LAG = 0.8, 0.4, 0.12
 """Larger errors count as these, so that the rider returns to the line at a safe lean."""
-OFFSET_RADIUS, HEADING_RADIUS, ROLL_RATE_RADIUS = 7.0, 2.8, 1.6
+OFFSET_RADIUS, HEADING_RADIUS, ROLL_RATE_RADIUS = 7.0, 2.8, 1.7
 """In turns of these radii each gain is halved. They are for straight riding, and would set a tight circle swinging."""
 TURNING_TIME = 1.2
-"""Seconds in which the first two give way. A short corner is over before a swing could grow."""
+"""Seconds in which they give way. A short corner is over before a swing could grow."""
+TURN_DAMPING = 5.0
+"""More damping of the steering, in N·m·s/rad for each 1/m of curvature. Tight turns and berms need it."""
 RETURNING_GRIP, LEAST_LEAN = 0.65, 0.15
 """The share of the grip for which the rider leans to get back, and the radians beyond the plan that it always may."""
 RETURN_TIME = 1.5
@@ -71,7 +73,7 @@ def steer(x: Memory, guidance: Guidance, step: Expression) -> None:
     drift, ground_roll, ground_steer = _allow_for_ground(x)
     with when(HAS_PLAN & Eq(stick("steer"), 0)):
         errors = _bounded_errors(x, guidance, gains, step)
-        assign(command, feedback("path", errors))
+        assign(command, feedback("path", errors) - TURN_DAMPING * Abs(guidance.curvature) * errors.steer_rate)
         assign(at_once, guidance.steer_torque - habits.arm_damping * errors.steer_rate)
         x.curvature, x.heading_error = guidance.curvature, 0
     with otherwise():
@@ -118,7 +120,7 @@ def _bounded_errors(
         offset=offset,
         heading=heading,
         roll=errors.roll + lean - clamp(lean, -left, right),
-        roll_rate=errors.roll_rate / (1 + (ROLL_RATE_RADIUS * guidance.curvature) ** 2),
+        roll_rate=errors.roll_rate / (1 + (ROLL_RATE_RADIUS * x.turning) ** 4),
     )
 
 

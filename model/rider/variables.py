@@ -151,6 +151,7 @@ class Memory(Record):
     brace = Kept("m", "The shift that answers pedals and brakes")
     launch = Kept("rad", "The pitch before a drop or a flight")
     front_flight = Kept("s", "For how long the front wheel has been in the air")
+    lightness = Kept("1", "The share of the last moments for which the front wheel was in the air")
     dropping = Kept("s", "Since a drop was seen, until the landing")
     muscle = Kept("N.m", "The arms' response to the steering commands")
     muscle_rate = Kept("N.m/s", "Its rate")

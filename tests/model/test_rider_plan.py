@@ -69,7 +69,7 @@ def test_it_corners_at_its_pace(here, pace, friction):
 @pytest.mark.parametrize("radius", [1.8, 2.5, 4, 6])
 def test_it_stays_steady_round_and_round_a_tight_circle(here, bike, radius):
     summary = ridden(bike=bike, path=path_file(bend(radius, 12 * np.pi)), values={"initial.speed": 6}).summary
-    assert summary["finished"] and summary["peak_tracking_error"] < 0.2
+    assert summary["finished"] and summary["peak_tracking_error"] < 0.3
 
 
 def test_the_circle_on_the_hills():

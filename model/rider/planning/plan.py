@@ -19,7 +19,7 @@ from singletrack.model.rider.variables import SLOWEST
 
 MARGIN = 40.0
 """Metres that are planned and thrown away at each end of a piece of line, since the ends of a solution are spoilt."""
-RUN_OUT = 20.0
+RUN_OUT = 40.0
 """Metres that are kept beyond the finish, by which the plan has become straight or repeats itself."""
 BLOCK = 4000
 """Rows whose motion is solved together. More would outgrow the processor's cache."""

@@ -16,6 +16,8 @@ from singletrack.model.rider.weight_shift import REACH_USED, SHIFT_PER_G
 
 CRAWL = 2.0
 """The rider slows to no less than this for a corner, since balance gets harder."""
+SLOWEST_DROP = 3.0
+"""Off a drop, less speed than this is worse than too much after it."""
 GRIP_USED, REAR_LIFT_USED, FRONT_LIFT_USED = 0.65, 0.8, 0.5
 """The shares that are planned of the tyres' grip, and of the force that would lift a wheel."""
 BRAKING_USED, PEDALLING_USED = 2 / 3, 1 / 3
@@ -53,7 +55,8 @@ def speeds_along(
     limit = _braked(ribbon, machine, effort, limit, likely=np.minimum(limit, asked))
     speed = _braked(ribbon, machine, effort, np.minimum(limit, asked), likely=np.minimum(limit, asked))
     speed[start:] = _pedalled(ribbon.rows(np.s_[start:]), machine, effort, speed[start:])
-    return speed, limit
+    coasting = _after_flights(ribbon, machine, effort, speed)
+    return coasting, np.where(coasting > speed, np.maximum(limit, coasting), limit)
 
 
 def halting_speed(effort: Effort, remaining: Array) -> Array:
@@ -75,7 +78,7 @@ def _braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, li
     force = _spare_force(ribbon, machine, likely, REAR_LIFT_USED * (machine.wheelbase - machine.centre_x))
     slowing = force * (1 - ribbon.airborne) + machine.gravity * ribbon.forward[2]
     slowing = np.minimum(slowing, BRAKING_USED * effort.acceleration)
-    floor = np.minimum(highest, CRAWL) ** 2
+    floor = np.minimum(highest, np.where(ribbon.airborne > 0, SLOWEST_DROP, CRAWL)) ** 2
     rows = zip((highest**2).tolist(), floor.tolist(), (2 * slowing * ribbon.length).tolist(), strict=True)
     squared = accumulate(
         reversed(list(rows)), lambda ahead, row: max(min(row[0], ahead + row[2]), row[1]), initial=math.inf
@@ -99,6 +102,14 @@ def _pedalled(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array) 
 
     rows = zip(highest.tolist(), gains.tolist(), resistance.tolist(), ribbon.length.tolist(), strict=True)
     return np.minimum(blurred(np.array(list(accumulate(rows, after, initial=float(highest[0])))[1:]), EASING), highest)
+
+
+def _after_flights(ribbon: Ribbon, machine: Machine, effort: Effort, speed: Array) -> Array:
+    """With what a descent adds over a drop, until the brakes have taken it back."""
+    gains = np.where(ribbon.airborne > 0, -machine.gravity * ribbon.forward[2], -BRAKING_USED * effort.acceleration)
+    energy = np.cumsum(2 * gains * ribbon.length)
+    coasting = np.sqrt(np.maximum(np.maximum.accumulate(speed**2 - energy) + energy, 0))
+    return speed + blurred(np.where(coasting > speed + 1e-3, coasting - speed, 0), EASING)
 
 
 def rolling_over(ribbon: Ribbon, gravity: float, speed: Array) -> Array:
