@@ -22,7 +22,7 @@ from singletrack.model.rider.reaction import queue_of
 from singletrack.model.rider.variables import OWN_STATES, SPEEDS, Errors, gain_name
 
 SCALES = {
-    "path": Errors(offset=0.055, heading=0.11, roll=0.03, steer=0.3, roll_rate=0.06, steer_rate=3.0),
+    "path": Errors(offset=0.055, heading=0.11, roll=0.03, steer=0.3, roll_rate=0.038, steer_rate=3.0),
     "turn": Errors(offset=math.inf, heading=0.05, roll=0.05, steer=0.5, roll_rate=0.1, steer_rate=5.0),
 }
 """For each law, the errors that cost as much as one of `TORQUE_SCALES` does. A turn has no offset to hold."""

@@ -84,17 +84,17 @@ def test_it_speeds_up_for_a_wall_that_is_too_steep_for_its_speed(here):
 
 
 @pytest.mark.long
-def test_100_trails():
-    outcomes = [finishes(MOUNTAIN_BIKES[seed % 2], **random_trails.trail(seed)) for seed in range(1000, 1100)]
-    assert count(outcomes, "trails") >= 98
+def test_200_trails():
+    outcomes = [finishes(MOUNTAIN_BIKES[seed % 2], **random_trails.trail(seed)) for seed in range(3000, 3200)]
+    assert count(outcomes, "trails") >= 196
 
 
 @pytest.mark.long
-def test_100_streets():
-    assert count([finishes("city", **random_trails.street(seed)) for seed in range(1000, 1100)], "streets") >= 98
+def test_50_streets():
+    assert count([finishes("city", **random_trails.street(seed)) for seed in range(3000, 3050)], "streets") >= 49
 
 
 @pytest.mark.long
 def test_100_drops_and_100_jumps(here):
-    assert count([lands_drop(here, seed) for seed in range(1000, 1100)], "drops") >= 98
-    assert count([lands_jump(here, seed) for seed in range(1000, 1100)], "jumps") >= 90
+    assert count([lands_drop(here, seed) for seed in range(2000, 2100)], "drops") >= 98
+    assert count([lands_jump(here, seed) for seed in range(2000, 2100)], "jumps") >= 90

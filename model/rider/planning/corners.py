@@ -15,7 +15,7 @@ JERK = 20.0
 """The quickest change of sideways acceleration at a pace of 1, in m/s³."""
 WIDEST_BERM, FASTEST_BERM, RUN_UP = 40.0, 10.0, 0.7
 """The rider speeds up for a bank only in a turn within this radius, to this speed at most, at this rate in m/s²."""
-BERM_PACE = 0.8
+BERM_PACE = 0.6
 """The share of the pace against sliding down a bank. It is less, since braking on a descent takes grip there too."""
 
 

@@ -12,7 +12,7 @@ HALF_WIDTH = 0.3
 """How far to each side the bank is measured, in metres."""
 STEP_SLOPE = 0.35
 """Ground that is steeper by this than the ground around it is a step, a stone or a drop, and no slope."""
-DROP, FLIGHT = 0.2, (3.0, 4.0)
+DROP, FLIGHT = 0.2, (1.75, 2.5)
 """A step down of more than the first is a drop. Taking it lasts from so far before its edge to so far after."""
 UP = np.array([[0.0], [0.0], [1.0]])
 

@@ -16,8 +16,6 @@ from singletrack.model.rider.weight_shift import REACH_USED, SHIFT_PER_G
 
 CRAWL = 2.0
 """The rider slows to no less than this for a corner, since balance gets harder."""
-SLOWEST_DROP = 3.0
-"""Off a drop, less speed than this is worse than too much after it."""
 GRIP_USED, REAR_LIFT_USED, FRONT_LIFT_USED = 0.65, 0.8, 0.5
 """The shares that are planned of the tyres' grip, and of the force that would lift a wheel."""
 BRAKING_USED, PEDALLING_USED = 2 / 3, 1 / 3
@@ -78,7 +76,7 @@ def _braked(ribbon: Ribbon, machine: Machine, effort: Effort, highest: Array, li
     force = _spare_force(ribbon, machine, likely, REAR_LIFT_USED * (machine.wheelbase - machine.centre_x))
     slowing = force * (1 - ribbon.airborne) + machine.gravity * ribbon.forward[2]
     slowing = np.minimum(slowing, BRAKING_USED * effort.acceleration)
-    floor = np.minimum(highest, np.where(ribbon.airborne > 0, SLOWEST_DROP, CRAWL)) ** 2
+    floor = np.minimum(highest, CRAWL) ** 2
     rows = zip((highest**2).tolist(), floor.tolist(), (2 * slowing * ribbon.length).tolist(), strict=True)
     squared = accumulate(
         reversed(list(rows)), lambda ahead, row: max(min(row[0], ahead + row[2]), row[1]), initial=math.inf
