@@ -12,7 +12,7 @@ from singletrack.model.symbolic.procedure import choose
 from singletrack.model.symbolic.program import Program
 from singletrack.model.symbolic.statements import Assignment, Procedure
 from singletrack.model.symbolic.terms import Term
-from singletrack.model.symbolic.variables import Variable
+from singletrack.model.symbolic.variables import Variable, per_second
 
 DERIVATIVES, INDICATORS = "der()", "indicator()"
 """The two groups, named so that no model has them already."""
@@ -24,13 +24,6 @@ HYSTERESIS = 1e-3
 
 def derivative_of(state: str) -> str:
     return f"der({state})"
-
-
-def per_second(unit: str) -> str:
-    """As FMI hosts and `description.base_units` read units: with one stroke."""
-    above, _, below = unit.partition("/")
-    below = {"": "s", "s": "s2", "s2": "s3"}.get(below, f"({below.strip('()')}.s)")
-    return f"{above or 1}/{below}"
 
 
 def for_exchange(definition: Definition) -> tuple[Definition, dict[str, Procedure]]:

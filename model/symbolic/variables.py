@@ -72,3 +72,10 @@ def flag(name: str, description: str, group: str = "") -> Variable:
 
 def state(name: str, unit: str, description: str, scale: float = 1.0) -> Variable:
     return Variable(f"state.{name}", "state", unit, description, scale=scale)
+
+
+def per_second(unit: str) -> str:
+    """The unit of a rate, with one stroke, which is how FMI hosts read units."""
+    above, _, below = unit.partition("/")
+    below = {"": "s", "s": "s2", "s2": "s3"}.get(below, f"({below.strip('()')}.s)")
+    return f"{above or 1}/{below}"

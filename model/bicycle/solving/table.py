@@ -9,10 +9,9 @@ from singletrack.model.bicycle.solving.motion import SOLVER
 from singletrack.model.contact.ground import TERRAIN
 from singletrack.model.contact.wheel_parameters import CONTACT_LAW
 from singletrack.model.symbolic.records import Declaration, DeclarationError, Memory
-from singletrack.model.symbolic.variables import Variable
+from singletrack.model.symbolic.variables import Variable, per_second
 
 _ROLES = ("input", "output", "parameter", "state", "local")
-_PER_SECOND = {"m/s": "m/s2", "rad/s": "rad/s2", "1": "1/s", "": "1/s"}
 
 
 def declarations(bicycle: Bicycle) -> dict[Variable, Declaration]:
@@ -57,5 +56,5 @@ def _offset(state: Variable) -> Variable:
 def _rate(state: Variable) -> Variable:
     return replace(
         state, name=state.name.replace("state.", "rate.", 1), role="local", settles=0.0, group="forces",
-        unit=_PER_SECOND.get(state.unit, f"{state.unit}/s"), description=f"Derivative of {state.name}",
+        unit=per_second(state.unit), description=f"Derivative of {state.name}",
     )  # fmt: skip
