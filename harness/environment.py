@@ -8,7 +8,7 @@ import numpy as np
 from singletrack.harness.files.extras import require
 from singletrack.harness.runs.learning.task import START_SIGNALS, Signals, Task, TaskOptions
 from singletrack.harness.runs.stepping import Bicycle
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from singletrack.harness.analysis.plots import FRONT, REAR, THIRD
 from singletrack.harness.scenario.paths import read_path
 from singletrack.harness.scenario.terrain.ground import Ground
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 if TYPE_CHECKING:
     from singletrack.harness.runs.simulation import Result

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from singletrack.harness.cosim.system import System
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 SHORTEST_TICK = 1e-6

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from singletrack.fmu.python_units.behaviour import Behaviour, memory, start, start_values
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value, Variable
 from singletrack.ssp.routes import Unit

@@ -11,7 +11,7 @@ from singletrack.fmu.packaging.derivation import NativeUnit
 from singletrack.harness.cosim.components import Action, Component
 from singletrack.harness.cosim.instances import Fmi2Instance, Fmi3Instance
 from singletrack.harness.cosim.libraries import Library, built_in, unpack
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.symbolic.variables import Value, Variable
 from singletrack.ssp.routes import Unit
 

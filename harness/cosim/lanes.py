@@ -13,7 +13,7 @@ from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.cosim.native_loop import runs_natively
 from singletrack.harness.cosim.signals import Signals
 from singletrack.harness.cosim.system import System
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.routes import OUTSIDE, Port
 

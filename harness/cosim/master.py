@@ -13,7 +13,7 @@ from singletrack.harness.cosim.native_loop import NativeLoop, runs_natively
 from singletrack.harness.cosim.signals import Signals
 from singletrack.harness.cosim.starting import Start
 from singletrack.harness.cosim.system import System
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 

@@ -8,7 +8,7 @@ from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.cosim.signals import Signals
 from singletrack.harness.cosim.system import System
 from singletrack.harness.files.quantities import Conversion
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.ssp.routes import Port
 

@@ -9,7 +9,7 @@ import numpy as np
 from singletrack.harness.cosim.system import Connection, System
 from singletrack.harness.files.names import suggestion
 from singletrack.harness.files.quantities import Conversion
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.ssp.routes import OUTSIDE, Port
 

@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 
 from singletrack.harness.files.writing import replacing
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+([eE][+-]?\d+)?$)")
 

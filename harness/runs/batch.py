@@ -16,7 +16,7 @@ from singletrack.harness.runs.steppers import USUAL_INPUTS
 from singletrack.harness.runs.stepping import OUTPUTS, Saved
 from singletrack.harness.scenario.options import Choices, Use, only
 from singletrack.harness.scenario.scenario import Scenario, resolve
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 MOST_BICYCLES = 100_000

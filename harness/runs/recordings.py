@@ -17,7 +17,7 @@ from singletrack.harness.files.csv_writing import csv_line, write_rows
 from singletrack.harness.files.writing import claim, is_stream, keeping, open_stream, replacing
 from singletrack.harness.scenario.recorded import FORMAT, model_mark, settings_of
 from singletrack.harness.scenario.scenario import Scenario
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.symbolic.variables import Value
 
 

@@ -19,7 +19,7 @@ from singletrack.harness.runs.recordings import About, Recorder, claim_recording
 from singletrack.harness.scenario.limits import LONGEST_RIDE, step_count
 from singletrack.harness.scenario.options import Columns
 from singletrack.harness.scenario.recorded import Restart
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 

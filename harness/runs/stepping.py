@@ -13,7 +13,7 @@ from singletrack.harness.runs.steppers import ControlledStepper, Stepper
 from singletrack.harness.scenario.options import Choices, Use, only
 from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.harness.scenario.terrain.ground import Ground
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 

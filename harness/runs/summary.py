@@ -7,7 +7,7 @@ import numpy as np
 
 from singletrack.fmu.packaging import native
 from singletrack.harness.runs import suspension_figures as gauges
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.symbolic.variables import Value
 
 Figures = dict[str, float | bool | str]

@@ -16,7 +16,8 @@ from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.files.names import checked
 from singletrack.harness.scenario.paths import read_path
 from singletrack.harness.scenario.scenario import Scenario
-from singletrack.model.analysis.linear import StateSpace, level_riding, steering_model
+from singletrack.model.analysis.linear import level_riding, steering_model
+from singletrack.model.analysis.state_space import StateSpace
 from singletrack.model.bicycle.configuration import Configuration
 from singletrack.model.errors import SingletrackError
 from singletrack.model.rider.planning.machine import Machine, measured

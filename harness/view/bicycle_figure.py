@@ -12,7 +12,7 @@ from singletrack.harness.scenario.bikes import Bike
 from singletrack.harness.scenario.bikes.person import CRANK
 from singletrack.harness.view.meshes import Capsule
 from singletrack.harness.view.poses import BLACK, SIDES, STEEL, Poses
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.bicycle.layout import STANDING
 from singletrack.model.mechanics.linkage_graph import AXLE
 

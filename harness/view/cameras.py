@@ -8,7 +8,7 @@ import numpy as np
 
 from singletrack.harness.scenario.terrain.ground import Ground
 from singletrack.harness.view.figure import Figure
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 SMOOTHING = 0.35
 """Seconds in which a following camera takes up a change of heading or height."""

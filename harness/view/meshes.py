@@ -9,7 +9,7 @@ import pyvista
 from numpy.typing import NDArray
 from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 Colour = tuple[int, int, int]
 SUN = np.array([-0.35, -0.45, 0.82])

@@ -9,7 +9,7 @@ import pyvista
 from vtkmodules.vtkRenderingCore import vtkActor2D, vtkPolyDataMapper2D, vtkTextActor
 
 from singletrack.harness.view.meshes import Colour
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.bicycle.layout import BODIES
 
 REAR, FRONT, PANEL, RULE = (255, 146, 43), (116, 192, 252), (24, 30, 38), (110, 120, 132)

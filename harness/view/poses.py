@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from singletrack.harness.view.meshes import Capsule, Colour
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.bicycle.layout import BODIES, WHEELS
 
 SIDES = (1, -1)

@@ -12,7 +12,7 @@ from singletrack.harness.scenario.bikes.person import USUAL_HEIGHT
 from singletrack.harness.view.bicycle_figure import BicycleFigure
 from singletrack.harness.view.meshes import Capsule, Colour
 from singletrack.harness.view.poses import BLACK, SIDES, WHITE, Poses
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.bicycle.layout import USUAL_LEG
 
 JERSEY, SHORTS, SKIN = (30, 125, 235), (48, 54, 70), (240, 190, 155)

@@ -7,21 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from singletrack.model.analysis.rig import READINGS, Probe, Rig, Slopes
-from singletrack.model.analysis.state_space import Array, StateSpace
+from singletrack.model.analysis.state_space import StateSpace
 from singletrack.model.analysis.steady import HOLDING, carried, departures, hold_steady
 from singletrack.model.symbolic.variables import Value
-
-__all__ = [
-    "Array",
-    "Linearisation",
-    "Rig",
-    "StateSpace",
-    "about_held",
-    "about_straight",
-    "held_straight",
-    "level_riding",
-    "steering_model",
-]
 
 LATERAL_INPUTS = ("steer_torque", "lean_command", "roll_torque")
 INPUTS = (*LATERAL_INPUTS, "pedal_torque")

@@ -10,7 +10,7 @@ from plotly.subplots import make_subplots
 
 from singletrack.harness.analysis.reporting.rides import LOADS, RATES, TRAVELS, Ride
 from singletrack.harness.runs.suspension_figures import FIGURES
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 COLOURS = ("#1971c2", "#d9480f", "#2f9e44", "#9c36b5", "#e67700", "#0c8599", "#c2255c", "#495057")
 MOST_POINTS = 20_000

@@ -8,7 +8,7 @@ import numpy as np
 from singletrack.harness.files.csv_headings import Layout
 from singletrack.harness.files.csv_reading import read_table
 from singletrack.harness.runs import suspension_figures as gauges
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 TRAVELS = {"front": "fork.travel", "rear": "rear_wheel.travel"}

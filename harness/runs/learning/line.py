@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from singletrack.harness.scenario.paths.line import read_path
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 
 SIGNALS = ("path.offset", "path.heading_error", "path.curvature", "path.speed", "path.distance", "path.finished")
 _SEARCH = 3.0

@@ -9,7 +9,7 @@ from singletrack.harness.files.names import suggestion
 from singletrack.harness.runs.learning import line
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.harness.scenario.terrain.ground import Ground
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from singletrack.harness.files.names import checked
 from singletrack.harness.runs.batch import Bicycles
 from singletrack.harness.runs.learning.task import START_SIGNALS, Signals, Task, TaskOptions
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 Flags = NDArray[np.bool_]

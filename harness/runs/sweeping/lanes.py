@@ -11,7 +11,7 @@ from singletrack.harness.runs.running import BLOCK, Account, Result
 from singletrack.harness.runs.simulation import run_of
 from singletrack.harness.runs.systems import settings_of, system_of
 from singletrack.harness.scenario.scenario import Scenario
-from singletrack.model.analysis.linear import Array
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
 
 FEWEST_RIDES = 64
