@@ -85,6 +85,18 @@ def test_a_log_of_travel_alone(here, heading):
     assert figures["balance"] == pytest.approx(2 / 3) and "air_time" not in figures
 
 
+def test_a_column_of_a_log_is_not_dropped_in_silence(here, command):
+    (here / "log.csv").write_text("time,fork_mm,shock_mm\n0,50,10\n1,60,12")
+    code, _, errors = command("report log.csv -o log.html")
+    assert code == 0 and "shock_mm" in errors
+
+
+def test_an_uneven_log_is_averaged_over_time(here):
+    time = np.append(np.arange(0, 1, 0.001), np.arange(1, 4.001, 0.02))
+    np.savetxt("log.csv", np.column_stack([time, 20 * time]), delimiter=",", header="time,fork_mm", comments="")
+    assert report("log.csv", "log.html")["log"]["front_mean_travel"] == pytest.approx(0.04, rel=0.01)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -68,6 +68,8 @@ def read_ride(path: Path, name: str) -> Ride:
         if RATES[end] not in columns:
             columns[RATES[end]] = np.gradient(columns[travel], columns["time"])
     has_gauges = columns.keys() >= set(gauges.NEEDS)
+    if "fallen" not in columns:  # a logger's file; a result has many columns that a report needs no word about
+        table.tell_notes()
     figures = _from_gauges(columns) if has_gauges else _from_samples(columns)
     return Ride(name, columns, {"duration": float(columns["time"][-1])} | figures)
 
@@ -79,9 +81,10 @@ def _from_gauges(columns: dict[str, Array]) -> dict[str, float]:
 
 def _from_samples(columns: dict[str, Array]) -> dict[str, float]:
     figures = {}
+    durations = np.gradient(columns["time"])  # loggers drop rows, and some log faster on rough ground
     for end, travel in TRAVELS.items():
         if travel in columns:
-            figures[f"{end}_mean_travel"] = float(columns[travel].mean())
+            figures[f"{end}_mean_travel"] = float(np.average(columns[travel], weights=durations))
             figures[f"{end}_peak_travel"] = float(columns[travel].max())
-            figures[f"{end}_rms_rate"] = float(np.sqrt(np.mean(columns[RATES[end]] ** 2)))
+            figures[f"{end}_rms_rate"] = float(np.sqrt(np.average(columns[RATES[end]] ** 2, weights=durations)))
     return figures | (gauges.balance(figures) if columns.keys() >= set(TRAVELS.values()) else {})
