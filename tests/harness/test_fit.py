@@ -33,6 +33,7 @@ def test_the_command_writes_a_bike_and_a_plot(command, refused, here):
     log = noisy_log()
     log["time"] = log["time"] + 1.8e9
     log["speed"][np.arange(len(log["speed"])) % 10 > 0] = np.nan  # a slower channel
+    log["rear_brake_torque"] = np.random.default_rng(0).normal(0, 1e-3, len(log["time"]))  # idle, so often below 0
     write(here / "log.csv", log, ";")
     line = f"fit log.csv --free {' '.join(TRUTH)} --match {' '.join(MATCH)} -o mine.toml"
     code, printed, _ = command(f"{line} --plot match.png")
@@ -76,6 +77,7 @@ def test_on_hills_and_in_ideal_rolling(options):
         ({}, "frame.mass", "frame.rol", r"no output frame\.rol; did you mean frame\.roll"),
         ({}, "frame.mass", "imu.ay", r"no column named imu\.ay"),
         ({"speed": 5}, "frame.mass", MATCH, "speed never changes"),
+        ({"rear_brake_torque": np.linspace(0, -40, 101)}, "frame.mass", MATCH, "row 100: rear_brake_torque = -40 is"),
         ({"fallen": 1}, "frame.mass", MATCH, "under 20 samples"),
         ({"time": np.append(np.arange(100) * 0.01, 1e4)}, "frame.mass", MATCH, "over 200,000 samples"),
     ],

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from singletrack.harness.files.csv_reading import Layout, read_table
+from singletrack.harness.files.csv_headings import Layout
+from singletrack.harness.files.csv_reading import Table, read_table
 from singletrack.harness.runs.inputs import InputTable
 from singletrack.harness.scenario.limits import check_step
 from singletrack.harness.scenario.options import Columns
@@ -15,6 +16,8 @@ from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Variable
 
 FEWEST_SAMPLES, MOST_SAMPLES = 20, 200_000
+NOISE_SHARE, IDLE_NOISE = 0.1, 1.0
+"""How far noise may take an input past a limit: a share of its own swing, or so many N·m for an idle brake."""
 STARTS = {
     "speed": "initial.speed", "frame.roll": "initial.roll", "steer_angle": "initial.steer",
     "frame.x": "initial.x", "frame.y": "initial.y", "frame.yaw": "initial.yaw",
@@ -55,7 +58,7 @@ def read_log(source: Path | Columns, matched: Sequence[str], variables: Mapping[
     step = check_step(round(float(times[-1]) / count, 9))
     clock = step * np.arange(count + 1)
 
-    given = {n: columns[n].clip(variables[n].minimum, variables[n].maximum) for n in inputs if n in columns}
+    given = {name: _within_limits(table, columns[name], variables[name]) for name in inputs if name in columns}
     measured = np.column_stack([_on_clock(clock, times, columns[name]) for name in matched])
     for name, column in zip(matched, measured.T, strict=True):
         if len(np.unique(column[~np.isnan(column)])) < 2:
@@ -68,6 +71,18 @@ def read_log(source: Path | Columns, matched: Sequence[str], variables: Mapping[
         measured=measured,
         start={name: float(first[0]) for name, first in firsts.items() if first.size},
     )
+
+
+def _within_limits(table: Table, values: Array, variable: Variable) -> Array:
+    low, high = variable.minimum, variable.maximum
+    within = values.clip(low, high)
+    worst = int(np.argmax(np.abs(values - within)))
+    if abs(values[worst] - within[worst]) > max(NOISE_SHARE * float(np.ptp(values)), IDLE_NOISE):
+        raise SingletrackError(
+            f"{table.place(worst)}: {variable.name} = {values[worst]:g} is outside its limits, {low:g} to {high:g}; "
+            "check its sign and its unit"
+        )
+    return within
 
 
 def _on_clock(clock: Array, times: Array, values: Array) -> Array:
