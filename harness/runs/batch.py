@@ -12,6 +12,7 @@ from singletrack.fmu.batch.running import Run
 from singletrack.fmu.packaging import native
 from singletrack.harness.files.names import checked, flattened, suggestion
 from singletrack.harness.runs.batch_values import are_of_the_start, columns_of, picked
+from singletrack.harness.runs.held import refuse_given
 from singletrack.harness.runs.steppers import USUAL_INPUTS
 from singletrack.harness.runs.stepping import OUTPUTS, Saved
 from singletrack.harness.scenario.options import Choices, Use, only
@@ -81,6 +82,7 @@ class Bicycles:
             raise SingletrackError(f"an input is named twice among {', '.join(self.inputs)}")
         if scenario.controllers:
             raise SingletrackError("Bicycles take no controller: compute the inputs of all rows, and give them to step")
+        refuse_given(scenario.held, self.inputs)
         self._outputs = np.zeros((self.count, len(self.outputs)))
         self._start_times, self._steps = np.zeros(self.count), np.zeros(self.count, int)
         self._open(self.scenario)
@@ -245,6 +247,7 @@ class Bicycles:
             values = {name: column[row] if np.ndim(column) else column for name, column in columns.items()}
             if (key := repr([np.asarray(value).tolist() for value in values.values()])) not in distinct:
                 distinct[key] = self.scenario.variant(values, "reset") if values else self.scenario
+                refuse_given(distinct[key].held, self.inputs)
             variants.append(distinct[key])
         if (configurations := {each.configuration for each in distinct.values()}) != {self._configuration}:
             if len(configurations) > 1 or count < self.count:

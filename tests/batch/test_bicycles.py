@@ -191,6 +191,8 @@ MISTAKES = {
     "the state has 3 bytes": lambda batch: batch.restore(batch.save(0)._replace(states=[b"abc"])),
     "from 1 to 100,000 bicycles": lambda _: Bicycles(10**9),
     "give one for each to `reset`": lambda _: Bicycles(2, values={"torso.mass": [30, 60]}),
+    "pedal_torque is set, but it is also among": lambda _: Bicycles(2, values={"pedal_torque": 20}),
+    "steer_torque is set, but it is also among": lambda batch: batch.reset({"steer_torque": 1}),
     "no input frame.roll": lambda _: Bicycles(2, ["frame.roll"]),
 }
 
