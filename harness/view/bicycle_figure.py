@@ -10,6 +10,7 @@ import numpy as np
 
 from singletrack.harness.scenario.bikes import Bike
 from singletrack.harness.scenario.bikes.person import CRANK
+from singletrack.harness.scenario.bikes.shaping import DROPPER
 from singletrack.harness.view.meshes import Capsule
 from singletrack.harness.view.poses import BLACK, SIDES, STEEL, Poses
 from singletrack.model.analysis.state_space import Array
@@ -18,6 +19,8 @@ from singletrack.model.mechanics.linkage_graph import AXLE
 
 PAINT, LINK, GOLD, SPRING = (255, 106, 19), (70, 76, 88), (230, 180, 70), (200, 40, 40)
 DUAL_CROWN_TRAVEL = 0.19
+SEAT_TUBE = 0.76
+"""As a share of the saddle's height over the bottom bracket."""
 _CHAIN_LINE = -0.05
 
 
@@ -27,9 +30,10 @@ class BicycleFigure:
         self._poses, self._outline, self._linkage = poses, bike.outline, bike.linkage
         self._skeleton, saddle = bike.outline.skeleton, bike.outline.cockpit.saddle
         bracket = self._skeleton.bracket
-        self._seat_cluster = bracket + (saddle - bracket) * (0.62 if bike["posture"] == STANDING else 0.76)
-        self._saddle = bracket + (saddle - bracket) * 0.76 if bike["posture"] == STANDING else saddle
-        """Out of the way of a rider who stands."""
+        is_in_the_way = bike["posture"] == STANDING and "picture.saddle_x" not in bike.stored()
+        self._saddle = saddle - DROPPER * (saddle - bracket) if is_in_the_way else saddle
+        """A bike that has a chart brings a saddle that is already lowered."""
+        self._seat_cluster = bracket + SEAT_TUBE * (self._saddle - bracket)
         self._crank = min(CRANK, 0.3 * abs(saddle - bracket))
 
     def capsules(self) -> list[Capsule]:
@@ -42,9 +46,8 @@ class BicycleFigure:
 
     def grip(self, side: int, inside: float = 0.04) -> Array:
         cockpit = self._outline.cockpit
-        return self._poses.at(
-            "handlebar", cockpit.grip, side * (cockpit.bar_width / 2 - inside * (not self._outline.drop_bar))
-        )
+        reach = cockpit.bar_width / 2 - (0 if self._outline.drop_bar else inside)
+        return self._poses.at("handlebar", cockpit.grip, side * reach)
 
     def _main_tubes(self) -> list[tuple[complex, complex]]:
         """The down tube, the seat tube and the top tube."""

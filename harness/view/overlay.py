@@ -30,7 +30,7 @@ class _Text:
         style.BoldOn()
         style.SetColor(*(part / 255 for part in colour))
         style.SetBackgroundColor(*(part / 255 for part in PANEL))
-        style.SetBackgroundOpacity(0.75 * backed)
+        style.SetBackgroundOpacity(0.75 if backed else 0)
         renderer.AddViewProp(self.actor)
 
     def show(self, text: str, x: float, y: float) -> None:
@@ -93,7 +93,8 @@ class Overlay:
             readout = f" {speed:5.1f} km/h  roll {roll:+z3.0f}°  {self._written:6.1f} s "
             readout += f"\n {status} " if status else ""
             self._readout.show(readout if "readout" in shown else "", _MARGIN, height - _MARGIN)
-        self._help.show(help_text if "help" in shown else " H: help " * bool(help_text), _MARGIN, height - 5 * _MARGIN)
+        hint = " H: help " if help_text else ""
+        self._help.show(help_text if "help" in shown else hint, _MARGIN, height - 5 * _MARGIN)
         self._banner.show(banner and f" {banner} ", width / 2, height * 0.8)
 
         panels: list[_Box] = []

@@ -28,7 +28,7 @@ class Scene:
         parameters, path = scenario.parameters, scenario.path
         pyvista.vtk_verbosity("error")  # or it warns of the missing display when drawing off screen
         theme = pyvista.themes.Theme()
-        theme.multi_samples = 4 * smooth
+        theme.multi_samples = 4 if smooth else 0
         self.plotter = pyvista.Plotter(
             window_size=list(SIZE), off_screen=not on_screen, lighting="none", theme=theme, title="singletrack"
         )

@@ -24,7 +24,7 @@ class WheelFigure:
         self._rim_radius = radius - 2 * depth
         around, across = np.linspace(0, 2 * np.pi, _SEGMENTS + 1)[:, None, None], np.linspace(-np.pi, np.pi, 9)[:, None]
         outward, left = np.cos(around) * (1, 0, 0) + np.sin(around) * (0, 0, 1), np.array([0, 1, 0])
-        rim = 0.015 * (np.abs(across) > 3)
+        rim = np.where(np.abs(across) > 3, 0.015, 0)
         points = outward * (radius - depth + depth * np.cos(across) - rim) + left * width * np.sin(across)
         section = np.array([BLACK, BLACK, SIDEWALL, BLACK, BLACK, BLACK, SIDEWALL, BLACK, BLACK], float)
         colours = np.tile(section, (_SEGMENTS + 1, 1, 1))

@@ -56,4 +56,4 @@ class Window:
         return 0.0 if self.paused else passed * (SLOW_MOTION if self.slow else 1)
 
     def status(self) -> str:
-        return self._scene.cameras.name + ", slow motion" * self.slow
+        return self._scene.cameras.name + (", slow motion" if self.slow else "")
