@@ -2,7 +2,7 @@
 
     uv run tests/benchmarks/interfaces.py [WORD ...]
 
-Words choose among: builds commands long_ride sweeps environment large_grid linkages
+Words choose among: builds commands long_ride sweeps large_grid linkages
 """
 
 import os
@@ -89,22 +89,6 @@ def sweeps():
         run(f"sweep --vary initial.speed=3:8:{count} --duration 0.2 -o out.csv", 1)
 
 
-def environment():
-    import gymnasium
-
-    env, action, count = (
-        gymnasium.make("singletrack.harness.environment:singletrack/Bicycle-v0"),
-        np.zeros(3, "f4"),
-        100_000,
-    )
-    env.reset(seed=0)
-    start = time.perf_counter()
-    for _ in range(count):
-        if any(env.step(action)[2:4]):
-            env.reset()
-    print(f"{count / (time.perf_counter() - start):7.0f} steps a second in Gymnasium, with its wrappers and resets")
-
-
 def large_grid():
     import rasterio
 
@@ -130,7 +114,7 @@ def linkages():
 if __name__ == "__main__":
     folder = tempfile.mkdtemp()
     os.chdir(folder)
-    for part in (builds, commands, long_ride, sweeps, environment, large_grid, linkages):
+    for part in (builds, commands, long_ride, sweeps, large_grid, linkages):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
     shutil.rmtree(folder)

@@ -1,4 +1,4 @@
-"""The FMI 2.0 standard, and the nine kinds of fault that users of FMUs report, through the bare functions."""
+"""The FMI 2.0 standard, and the faults that users of FMUs often meet, through the bare functions."""
 
 import ctypes
 import ctypes.util
@@ -153,7 +153,7 @@ def test_many_instances_in_many_threads_agree_with_one(folder, fresh):
 
 
 @pytest.mark.parametrize(("fmi", "count"), [(2, 44), (3, 75)])
-def test_fault_1_all_functions_and_no_foreign_symbols(fmi, count, dist, tmp_path):
+def test_all_functions_and_no_foreign_symbols(fmi, count, dist, tmp_path):
     reader = needs("objdump", "it lists a library's symbols")
     header = (Path(fmpy.__file__).parent / "c-code" / f"fmi{fmi}Functions.h").read_text()
     functions = set(re.findall(r"FMI._Export \w+ +(fmi\w+);", header))
@@ -173,7 +173,7 @@ def test_fault_1_all_functions_and_no_foreign_symbols(fmi, count, dist, tmp_path
         assert set(re.findall(r"\] (fmi\w+)", windows)) == functions
 
 
-def test_fault_2_a_thousand_loads_neither_crash_nor_leak(exported, tmp_path):
+def test_a_thousand_loads_neither_crash_nor_leak(exported, tmp_path):
     folder, grid = (
         str(fmpy.extract(exported(), tmp_path)),
         resolve(terrain="gravel").parameters["terrain.file"],
@@ -197,7 +197,7 @@ def test_fault_2_a_thousand_loads_neither_crash_nor_leak(exported, tmp_path):
     assert len(results) == 2 and memory[-1] - memory[199] < 15e6
 
 
-def test_fault_3_reset_and_restored_states_are_bit_identical(folder, unit, fresh):
+def test_reset_and_restored_states_are_bit_identical(folder, unit, fresh):
     unit.begin(START | {"frame.mass": 60}).put(steer_torque=20, aero__drag=2)
     ride(unit, 300)
     unit.reset()
@@ -214,7 +214,7 @@ def test_fault_3_reset_and_restored_states_are_bit_identical(folder, unit, fresh
         instance.freeFMUstate(saved)
 
 
-def test_fault_3_reading_changes_nothing(unit, fresh):
+def test_reading_changes_nothing(unit, fresh):
     everything = [v.name for v in unit.description.modelVariables if v.type == "Real"]
     unit.begin(START)
     for _ in range(100):
@@ -247,7 +247,7 @@ def test_a_motion_too_fast_to_follow_is_an_error_and_not_a_hang(unit):
 
 
 @pytest.mark.parametrize(("start", "multiplied"), [(0, False), (0, True), (1e5, False), (1e5, True)])
-def test_fault_4_rounded_communication_points(folder, start, multiplied):
+def test_rounded_communication_points(folder, start, multiplied):
     unit, step = probe(folder).begin(START, start, start + 2), 1 / 60
     for count in range(120):
         unit.doStep(start + count * step if multiplied else unit.time, step)
@@ -262,14 +262,14 @@ def on_gravel(tmp_path_factory):
 
 
 @pytest.mark.parametrize("form", ["file:{}", "file://{}", "file:///{}/", "file://localhost{}"])
-def test_fault_5_every_form_of_resource_uri(on_gravel, form):
+def test_every_form_of_resource_uri(on_gravel, form):
     expected = ride(probe(on_gravel).begin(START))
     for safe in ("/", "/ñ "):
         path = "".join(letter if letter in safe else quote(letter) for letter in f"{on_gravel}/resources")
         assert ride(probe(on_gravel, resources=form.format(path)).begin(START)) == expected
 
 
-def test_fault_6_the_model_structure_is_true(unit):
+def test_the_model_structure_is_true(unit):
     description = unit.description
     outputs = [variable for variable in description.modelVariables if variable.causality == "output"]
     assert [unknown.variable for unknown in description.initialUnknowns] == outputs
@@ -292,13 +292,13 @@ def test_fault_6_the_model_structure_is_true(unit):
     assert unit.read(names) == after_set, "no output feeds through"
 
 
-def test_fault_7_messages_are_escaped(unit):
+def test_messages_are_escaped(unit):
     unit.setString([unit.references["terrain.file"]], ["/no/100%s#r1#"])
     unit.enterInitializationMode()
     unit.refuses("/no/100%%s##r1## cannot be opened", unit.exitInitializationMode)
 
 
-def test_fault_8_empty_calls_and_reading_during_initialisation(unit):
+def test_empty_calls_and_reading_during_initialisation(unit):
     unit.enterInitializationMode()
     for name in (f"fmi2{verb}{kind}" for verb in ("Get", "Set") for kind in ("Real", "Integer", "Boolean", "String")):
         assert getattr(unit, name)(unit.component, None, 0, None) == fmi2.fmi2OK
@@ -308,7 +308,7 @@ def test_fault_8_empty_calls_and_reading_during_initialisation(unit):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.uname().machine != "x86_64", reason="uses x86 glibc's rounding modes")
-def test_fault_9_the_process_is_neither_changed_nor_relied_on(on_gravel, here):
+def test_the_process_is_neither_changed_nor_relied_on(on_gravel, here):
     libm, upward, traps = ctypes.CDLL(ctypes.util.find_library("m")), 0x800, 0x1 | 0x4 | 0x8
     expected, unit, language = (
         ride(probe(on_gravel).begin(START), 1, 0.5),

@@ -121,6 +121,23 @@ def test_a_batch_has_the_episodes_of_single_environments(options):
     assert np.array_equal(batch.reset(seed=1, options={**again})[0], singles.reset(seed=1, options={**again})[0])
 
 
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_vector_environments_are_seeded_and_reward_balance(mode):
+    def returns(gain, seed):
+        environments = gymnasium.make_vec(ID, 2, mode)
+        observations, total, falls = environments.reset(seed=seed)[0], 0, 0
+        for _ in range(600):
+            steer = -gain * (4 * observations[:, 0] + 1.5 * observations[:, 1])
+            observations, rewards, fallen, _, _ = environments.step(np.column_stack([steer, [0.1] * 2, [0] * 2]))
+            total, falls = total + rewards, falls + fallen.sum()
+        environments.close()
+        return total.tolist(), falls
+
+    balanced = returns(1, 7)
+    assert balanced == returns(1, 7) and balanced[1] == 0 and balanced[0][0] != balanced[0][1]
+    assert returns(0, 7)[1] > 0
+
+
 RENDERING = f"""
 import gymnasium, numpy as np
 with gymnasium.make("{ID}", render_mode="rgb_array", randomise={{"terrain": ["hills"], "torso.mass": (30, 60)}}) as env:
