@@ -1,5 +1,6 @@
 """SSPs: a user's, opened to be run, and the standard wiring, packed for other tools."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,16 +13,47 @@ from singletrack.harness.cosim.controllers import PythonController
 from singletrack.harness.cosim.fmu_component import FmuComponent
 from singletrack.harness.cosim.structures import open_ssp
 from singletrack.harness.cosim.system import System
+from singletrack.harness.files.names import flattened
+from singletrack.harness.scenario.bikes.terms import TERMS
+from singletrack.harness.scenario.chain import RIDER
+from singletrack.model.bicycle.layout import POSTURES
 from singletrack.model.errors import SingletrackError
 from singletrack.model.symbolic.variables import Value
 from singletrack.ssp.routes import Leg, Route
 from singletrack.ssp.structure import Experiment
 from singletrack.ssp.writing import Member, Timing, system_description, write_ssp
 
+log = logging.getLogger("singletrack")
+
 
 def from_archive(archive: Path, settings: Mapping[str, Any], cleanup: ExitStack) -> tuple[System, Experiment]:
     """`settings` are named COMPONENT.VARIABLE, or bare for the component called bicycle."""
-    return open_ssp(archive, settings, "bicycle", cleanup)
+    if archive.suffix.lower() == ".fmu":
+        raise SingletrackError(
+            f"{archive} is an FMU, not a system; give an .ssp or an .ssd, or for a controller use --controller"
+        )
+    settings = {name: _posture_numbered(name, value) for name, value in flattened(settings).items()}
+    try:
+        system, experiment = open_ssp(archive, settings, "bicycle", cleanup)
+    except SingletrackError as error:
+        for name in settings:
+            if name.lower() in TERMS and f"unknown parameter {name}" in str(error):
+                raise SingletrackError(
+                    f"--set {name}: an SSP takes only the parameters of its FMUs; give this one to `build`"
+                ) from None
+        raise
+    if settings and (rider := system.components.get(RIDER)) and "cruise_speed" in rider.variables:
+        log.warning(
+            "The rider in this system keeps the gains and the plan that it was built with. "
+            "For a rider designed for these settings, give them to `build`."
+        )
+    return system, experiment
+
+
+def _posture_numbered(name: str, value: Any) -> Any:
+    """The FMU's description has only the numbers of the postures."""
+    word = str(value).strip().lower()
+    return POSTURES.index(word) if name.lower().removeprefix("bicycle.") == "posture" and word in POSTURES else value
 
 
 def controller_fmus(system: System) -> dict[str, Path]:

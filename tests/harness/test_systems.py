@@ -11,7 +11,7 @@ from blocks import bindings, block, component, connection, connectors, descripti
 from fmpy.util import read_csv
 
 from singletrack.fmu.packaging import native
-from singletrack.harness import simulate
+from singletrack.harness import build, simulate
 from singletrack.harness.cosim.fmu_component import FmuComponent
 
 TRUE = '<ssv:Boolean value="true"/>'
@@ -223,3 +223,15 @@ def test_directional_derivatives_are_those_of_the_fmu(fmi):
         before, slopes = bicycle.get([rate]), bicycle.derivatives([rate], ["steer_torque"], np.array([[1.0], [-2.0]]))
         bicycle.set({"steer_torque": 0.01})
         assert slopes[:, 0] == pytest.approx(np.array([100, -200]) * (bicycle.get([rate]) - before), rel=1e-4)
+
+
+def test_settings_on_a_built_system(here, refused, caplog):
+    files = build(here / "dist", portable=False)
+    system = files["autopilot.ssp"]
+    standing = simulate(system, duration=0.1, values={})
+    assert "keeps the gains" not in caplog.text
+    by_word, by_number = (simulate(system, duration=0.1, values={"posture": each}) for each in ("Seated", 1))
+    assert by_word.summary == by_number.summary != standing.summary
+    assert "keeps the gains and the plan" in caplog.text
+    assert "give this one to `build`" in refused("simulate --set tyre=city", system)
+    assert "is an FMU, not a system" in refused("simulate", files["bicycle.fmu"])
