@@ -40,14 +40,14 @@ def system_of(
             raise SingletrackError(f"{source}: no such controller; give `rider`, an .fmu or a .py file")
         component = FmuComponent(native.RIDER) if name == RIDER else open_controller(source, name, bicycle.variables)
         chain.append(cleanup.enter_context(component))
-    values, sample_times = settings_of(scenario, {each.name: each for each in chain}, keep_gains)
+    values, sample_times = start_values_of(scenario, {each.name: each for each in chain}, keep_gains)
     users = [controller.name for controller in scenario.controllers if controller.name != RIDER]
     return chained(
         chain, bicycle, values, users=users, connect=scenario.connect, at_rest=HANDS_OFF, sample_times=sample_times
     )
 
 
-def settings_of(
+def start_values_of(
     scenario: Scenario, components: Mapping[str, Component], keep_gains: bool
 ) -> tuple[dict[str, Mapping[str, Value]], dict[str, float]]:
     """The start values and the sample times, by component."""

@@ -9,7 +9,7 @@ from singletrack.harness.cosim.lanes import LaneMaster, Values
 from singletrack.harness.cosim.system import System
 from singletrack.harness.runs.running import BLOCK, Account, Result
 from singletrack.harness.runs.simulation import run_of
-from singletrack.harness.runs.systems import settings_of, system_of
+from singletrack.harness.runs.systems import start_values_of, system_of
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.model.analysis.state_space import Array
 from singletrack.model.errors import SingletrackError
@@ -38,7 +38,7 @@ def ride_in_lanes(scenarios: Mapping[int, Scenario], keep: Sequence[str] | None)
         for number, scenario in scenarios.items():
             with suppress(SingletrackError):
                 system = system or system_of(scenario, cleanup, keep_gains=False)
-                values, sample_times = settings_of(scenario, system.components, keep_gains=False)
+                values, sample_times = start_values_of(scenario, system.components, keep_gains=False)
                 if not sample_times:
                     copies[number] = values
         if system and copies:
