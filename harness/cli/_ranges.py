@@ -1,25 +1,29 @@
 """Lists and ranges of values, as they are typed."""
 
-import math
+import re
 
 from singletrack.model.errors import SingletrackError
 
+_NUMBER = re.compile(r"[+−-]?[\d.]+(?:[eE][+-]?\d+)?")
 
-def axis(option: str, text: str) -> tuple[float, float, int | None] | list[str]:
-    """`a,b,c` as a list of texts; `LOW:HIGH` and `LOW:HIGH:COUNT` as numbers."""
+
+def axis(option: str, text: str) -> tuple[str, str, int | None] | list[str]:
+    """`a,b,c`, `LOW:HIGH` or `LOW:HIGH:COUNT`. A unit on one end of a range serves both."""
     if ":" not in text:
         return [value.strip() for value in text.split(",")]
-    low, high, *count = numbers(option, text.split(":"))
-    if len(count) > 1 or not all(number.is_integer() for number in count):
-        raise SingletrackError(f"{option}: {text} is not LOW:HIGH or LOW:HIGH:COUNT")
-    return low, high, int(count[0]) if count else None
+    low, high, *count = (part.strip() for part in text.split(":"))
+    if len(count) > 1 or not all(map(_is_whole, count)) or not (_NUMBER.match(low) and _NUMBER.match(high)):
+        raise SingletrackError(f"{option}: {text} is not LOW:HIGH or LOW:HIGH:COUNT, each a number")
+    low_unit, high_unit = (_NUMBER.sub("", end, count=1) for end in (low, high))
+    return (
+        low if low_unit else low + high_unit,
+        high if high_unit else high + low_unit,
+        int(float(count[0])) if count else None,
+    )
 
 
-def numbers(option: str, texts: list[str]) -> list[float]:
+def _is_whole(text: str) -> bool:
     try:
-        values = [float(text) for text in texts]
+        return float(text).is_integer()
     except ValueError:
-        values = [math.nan]
-    if not all(map(math.isfinite, values)):
-        raise SingletrackError(f"{option}: {', '.join(texts)} are not all finite numbers")
-    return values
+        return False

@@ -1,5 +1,6 @@
 """`singletrack stability`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from cyclopts import Parameter
 
 from singletrack import harness
 from singletrack.harness.cli._options import BikeOptions, ControlOptions, Output, Plot, claim_results
-from singletrack.harness.cli._ranges import axis, numbers
+from singletrack.harness.cli._ranges import axis
 from singletrack.model.errors import SingletrackError
 
 
@@ -17,7 +18,7 @@ def stability(
         str | None, Parameter(metavar="LOW:HIGH:COUNT", help="Or a list a,b,c. By default 0 to 15 m/s.")
     ] = None,
     state_space: Annotated[
-        float | None, Parameter(metavar="SPEED", help="Instead, the matrices A and B at this speed.")
+        str | None, Parameter(metavar="SPEED", help="Instead, the matrices A and B at this speed.")
     ] = None,
     output: Output = None,
     plot: Plot = None,
@@ -51,10 +52,17 @@ def stability(
 def _speeds(text: str) -> list[float]:
     import numpy as np
 
+    from singletrack.harness.files.quantities import quantity
+
+    def speed(given: str) -> float:
+        if not math.isfinite(number := quantity(given, "m/s", f"--speeds: {given}")):
+            raise SingletrackError(f"--speeds: {given} is not a finite number")
+        return number
+
     speeds = axis("--speeds", text)
     if isinstance(speeds, list):
-        return numbers("--speeds", speeds)
+        return list(map(speed, speeds))
     low, high, count = speeds
     if not count or not 0 < count < 1e6:
         raise SingletrackError(f"--speeds {text}: give LOW:HIGH:COUNT, with a count from 1 to 10,000")
-    return list(np.linspace(low, high, count).tolist())
+    return list(np.linspace(speed(low), speed(high), count).tolist())

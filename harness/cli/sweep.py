@@ -1,5 +1,6 @@
 """`singletrack sweep`."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -35,7 +36,7 @@ def sweep(
     control: ControlOptions = ControlOptions(),
 ) -> int:
     """Ride many variants, with one summary row each."""
-    from singletrack.harness.runs.sweeping.points import Points, Range
+    from singletrack.harness.runs.sweeping.points import Range
 
     axes: dict[str, Range | list[str]] = {}
     for name, text in assignments("--vary", vary):
@@ -62,4 +63,5 @@ def sweep(
     )
     if failed:
         print(f"{len(failed)} rides failed; the first: {failed[0]['error']}", file=sys.stderr)
-    return int(len(failed) == Points(axes, samples, seed).count)
+    sizes = ((each.count or 1) if isinstance(each, Range) else len(each) for each in axes.values())
+    return int(len(failed) == (samples or math.prod(sizes)))

@@ -1,6 +1,7 @@
 """Sweeps: each ride is the one that `simulate` gives, and no finished ride is lost."""
 
 import csv
+import math
 import os
 import signal
 import subprocess
@@ -56,6 +57,31 @@ def test_a_random_sample_is_seeded():
     assert first == again != other and {row["fell"] for row in first} == {True, False}
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "values"),
+    [
+        ("chart.head_angle", "63deg:66deg:2", [math.radians(63), math.radians(66)]),
+        ("tyre_pressure", "1:2bar:3", [1e5, 1.5e5, 2e5]),
+        ("rider.delay", "0:50ms:2", [0, 0.05]),
+        ("step", "5ms:0.01s:2", [0.005, 0.01]),
+    ],
+)
+def test_a_range_takes_units(command, name, text, values):
+    assert command(f"sweep --vary {name}={text} --duration 0.02 --workers 1 -o out.csv")[0] == 0
+    rows = rows_of("out.csv")
+    assert [float(row[name]) for row in rows] == pytest.approx(values) and not any(row["error"] for row in rows)
+
+
+def test_the_speeds_of_stability_take_units(command):
+    assert command("stability --bike benchmark --speeds 18:36km/h:2")[1] == "Self-stable from below 5 to 6.024 m/s\n"
+    assert command("stability --state-space 18km/h")[1] == command("stability --state-space 5")[1]
+
+
+def test_a_sample_of_a_count_is_whole():
+    rows = sweep({"rider.seed": Range(1, 3)}, samples=20, duration=0.01, workers=1)
+    assert {row["rider.seed"] for row in rows} == {1, 2, 3} and not any("error" in row for row in rows)
+
+
 def test_a_controller_that_raises_or_kills_its_worker_costs_one_row(here):
     (here / "crashing.py").write_text(CRASHING)
     rows = sweep({"controller.fault": [0, 1, 2, 0.5]}, controller="crashing.py", duration=0.1)
@@ -69,7 +95,11 @@ def test_a_controller_that_raises_or_kills_its_worker_costs_one_row(here):
         ("--vary fork.stifness=1,2", "did you mean fork.stiffness"),
         ("--vary gravity=1:2", "needs --samples"),
         ("--vary gravity=1:2:2000 --vary frame.mass=1:2:2000", "4,000,000 rides; it must have from 1 to 1,000,000"),
-        ("--vary gravity=1:x:3", "not all finite numbers"),
+        ("--vary gravity=1:x:3", "is not LOW:HIGH"),
+        ("--vary gravity=1:2kg:3", "the unit kg cannot be converted to m/s2"),
+        ("--vary gravity=9,10 --seed 3", "--seed is for the random points"),
+        ("--vary gravity=9:10 --samples 2 --seed -1", "must not be negative"),
+        ("--vary rider.seed=1.2:1.8 --samples 2", "no whole number"),
         ("--vary gravity=9 --vary gravity=10", "gravity is given twice"),
         ("--vary gravity=9 --vary Gravity=10", "two columns named Gravity"),
         ("--vary controller.gain=1,2", "there is no controller"),

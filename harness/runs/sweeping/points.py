@@ -16,18 +16,35 @@ Point = dict[str, Any]
 class Range(NamedTuple):
     """`count` evenly spaced values for a grid; with none, any value between the ends, for a random sample."""
 
+    low: float | str
+    high: float | str
+    count: int | None = None  # type: ignore[assignment]
+
+
+class Interval(NamedTuple):
+    """What a random sample draws from, with both ends."""
+
     low: float
     high: float
-    count: int | None = None  # type: ignore[assignment]
+    whole: bool = False
+
+
+def spaced(low: float, high: float, count: int) -> list[float]:
+    _check_count(count)
+    return list(np.linspace(low, high, count).tolist())
 
 
 class Points:
     """They are made as they are needed, so a million take no memory."""
 
-    def __init__(self, vary: Mapping[str, Range | Iterable[Any]], samples: int | None, seed: int) -> None:
-        self.axes = {name: _axis(name, values) for name, values in vary.items()}
-        self._samples, self._seed = samples, abs(seed)
-        if samples is None and any(isinstance(axis, Range) for axis in self.axes.values()):
+    def __init__(self, vary: Mapping[str, Interval | Iterable[Any]], samples: int | None, seed: int) -> None:
+        self.axes = {name: axis_of(name, values) for name, values in vary.items()}
+        self._samples, self._seed = samples, seed
+        if seed < 0:
+            raise SingletrackError(f"the seed is {seed}; it must not be negative")
+        if seed and samples is None:
+            raise SingletrackError("--seed is for the random points of --samples; the rider's noise has rider.seed")
+        if samples is None and any(isinstance(axis, Interval) for axis in self.axes.values()):
             raise SingletrackError("a range with no count needs --samples; for a grid, write LOW:HIGH:COUNT")
         self.count = math.prod(map(len, self.axes.values())) if samples is None else samples
         _check_count(self.count if vary else 0)
@@ -36,9 +53,11 @@ class Points:
         random, axes = np.random.default_rng(self._seed), self.axes.values()
 
         def draw(axis: Sequence[Any]) -> Any:
-            if isinstance(axis, Range):
-                return random.uniform(min(axis.low, axis.high), max(axis.low, axis.high))
-            return axis[int(random.integers(len(axis)))]
+            if not isinstance(axis, Interval):
+                return axis[int(random.integers(len(axis)))]
+            if axis.whole:
+                return math.floor(random.uniform(axis.low, axis.high + 1))
+            return random.uniform(axis.low, axis.high)
 
         grid = self._samples is None
         points: Iterable[Any] = itertools.product(*axes) if grid else (map(draw, axes) for _ in range(self.count))
@@ -48,19 +67,17 @@ class Points:
         """With every axis at its beginning, in its middle, and at its end."""
 
         def at(axis: Sequence[Any], share: float) -> Any:
-            if isinstance(axis, Range):
-                return axis.low + share * (axis.high - axis.low)
+            if isinstance(axis, Interval):
+                value = axis.low + share * (axis.high - axis.low)
+                return round(value) if axis.whole else value
             return axis[round(share * (len(axis) - 1))]
 
         return [{name: at(axis, share) for name, axis in self.axes.items()} for share in (0, 0.5, 1)]
 
 
-def _axis(name: str, values: Range | Iterable[Any]) -> Sequence[Any]:
-    if isinstance(values, Range):
-        if values.count is None:
-            return values
-        _check_count(values.count)
-        return list(np.linspace(values.low, values.high, values.count).tolist())
+def axis_of(name: str, values: Interval | Iterable[Any]) -> Sequence[Any]:
+    if isinstance(values, Interval):
+        return values
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise SingletrackError(f"--vary {name}: give a list of values, not {values!r}")
     listed = [

@@ -122,7 +122,8 @@ def _row(job: Job, variant: Variant, result: Result | None) -> Row:
         for name, metric in job.measures.items():
             row[name] = _measured(name, metric, result)
     except Exception as error:
-        row["error"] = " ".join(str(error).removeprefix("--vary: ").split()) or type(error).__name__
+        reason = str(error).removeprefix("--vary: ").removeprefix("--set ")  # in a cell, a dash would be escaped
+        row["error"] = " ".join(reason.split()) or type(error).__name__
     return row
 
 

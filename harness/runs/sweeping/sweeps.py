@@ -19,13 +19,15 @@ from singletrack.harness.runs import summary
 from singletrack.harness.runs.simulation import run
 from singletrack.harness.runs.sweeping.journal import journal
 from singletrack.harness.runs.sweeping.lanes import share_size
-from singletrack.harness.runs.sweeping.points import Point, Points
+from singletrack.harness.runs.sweeping.points import Interval, Point, Points, axis_of
 from singletrack.harness.runs.sweeping.points import Range as Range
+from singletrack.harness.runs.sweeping.ranges import setting_named, values_of
 from singletrack.harness.runs.sweeping.rides import Job, Metrics, Row, Variant, quietly
 from singletrack.harness.runs.sweeping.workers import on_cluster, on_cores, results, shipped
+from singletrack.harness.runs.systems import SAMPLE_TIME
 from singletrack.harness.scenario.options import Options, Use
 from singletrack.harness.scenario.recorded import settings_of
-from singletrack.harness.scenario.scenario import resolve
+from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.model.errors import SingletrackError
 
 VARIED_OPTIONS = ("bike", "rider_file", "terrain", "path", "controller", "inputs", "step")
@@ -52,14 +54,15 @@ def sweep(
     `metrics` are functions of a ride's result, by name or in a file; `keep` names the columns that they read.
     With `output`, rows go to that CSV as they finish, and only those of failed rides are returned.
     """
-    points, keep = Points(vary, samples, seed), [keep] if isinstance(keep, str) else keep
+    keep = [keep] if isinstance(keep, str) else keep
     _check_workers(workers, scheduler)
     if keep is not None and not metrics:
         raise SingletrackError("--keep names the columns that metrics read; give some with --metrics")
     claim(output if isinstance(output, str | Path) else None)
-    choices = _Choices(points, options)
+    choices = _Choices(vary, options)
     measures = Path(metrics).absolute() if isinstance(metrics, str | Path) else metrics or {}
     scenarios = [resolve(Use(names=tuple(keep or ())), **each) for each in choices.options]
+    points = Points({name: choices.axis(name, values, scenarios) for name, values in vary.items()}, samples, seed)
     job = Job(scenarios, measures, keep if metrics else ())
     columns = _columns(points, job)
     _probe(job, map(choices.variant, points.extremes()))
@@ -92,12 +95,16 @@ def _check_workers(workers: int | None, scheduler: str | None) -> None:
 class _Choices:
     """The options of each scenario. Files are read once for each of those, and not again for each ride."""
 
-    def __init__(self, points: Points, given: Options) -> None:
-        self._axes = {name: axis for name, axis in points.axes.items() if _option(name) in VARIED_OPTIONS}
+    def __init__(self, vary: Mapping[str, Range | Iterable[Any]], given: Options) -> None:
+        self._axes = {  # of the options only the step is a number, in seconds
+            name: axis_of(name, values_of(name, values, SAMPLE_TIME) if isinstance(values, Range) else values)
+            for name, values in vary.items()
+            if _option(name) in VARIED_OPTIONS
+        }
         for name, axis in self._axes.items():
             if given.get(_option(name)) is not None:
                 raise SingletrackError(f"{name} is both given and varied")
-            if isinstance(axis, Range):
+            if isinstance(axis, Interval):
                 raise SingletrackError(f"--vary {name} needs a list, or a range with a count")
         if (count := math.prod(map(len, self._axes.values()))) > MOST_SCENARIOS:
             raise SingletrackError(f"{' and '.join(self._axes)} take {count:,} values; the limit is {MOST_SCENARIOS:,}")
@@ -107,6 +114,11 @@ class _Choices:
             _with_controller({**given, **dict(zip(map(_option, self._axes), values, strict=True))})
             for values in combinations
         ]
+
+    def axis(self, name: str, values: Range | Iterable[Any], scenarios: Sequence[Scenario]) -> Iterable[Any]:
+        if name in self._axes:
+            return self._axes[name]
+        return values_of(name, values, setting_named(name, scenarios)) if isinstance(values, Range) else values
 
     def variant(self, point: Point) -> Variant:
         settings = {name: value for name, value in point.items() if name not in self._axes}
@@ -158,7 +170,7 @@ def _identity(job: Job, asked: object) -> str:
         note_read(file)
     versions = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file())
     return digest(
-        hashlib.sha256(shipped(asked)).hexdigest(), versions, code_digest("harness.runs.sweeps", "model", "fmu")
+        hashlib.sha256(shipped(asked)).hexdigest(), versions, code_digest("harness.runs.sweeping", "model", "fmu")
     )
 
 
