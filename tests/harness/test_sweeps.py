@@ -97,6 +97,7 @@ def test_a_controller_that_raises_or_kills_its_worker_costs_one_row(here):
         ("--vary gravity=1:2:2000 --vary frame.mass=1:2:2000", "4,000,000 rides; it must have from 1 to 1,000,000"),
         ("--vary gravity=1:x:3", "is not LOW:HIGH"),
         ("--vary gravity=1:2kg:3", "the unit kg cannot be converted to m/s2"),
+        ("--vary torso.mas=30:40kg:2", "did you mean torso.mass"),
         ("--vary gravity=9,10 --seed 3", "--seed is for the random points"),
         ("--vary gravity=9:10 --samples 2 --seed -1", "must not be negative"),
         ("--vary rider.seed=1.2:1.8 --samples 2", "no whole number"),

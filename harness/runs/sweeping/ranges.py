@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from singletrack.harness.files.quantities import quantity
 from singletrack.harness.runs.sweeping.points import Interval, Range, spaced
 from singletrack.harness.runs.systems import SAMPLE_TIME
-from singletrack.harness.scenario.chain import RIDER
+from singletrack.harness.scenario.chain import RIDER, of_bicycle
 from singletrack.harness.scenario.scenario import Scenario
 from singletrack.model.errors import SingletrackError
 from singletrack.model.rider.variables import VARIABLES as RIDER_VARIABLES
@@ -37,6 +37,8 @@ def setting_named(name: str, scenarios: Sequence[Scenario]) -> Variable | None:
         settings = scenario.bike.naming([name]).settings
         if found := next((setting for key, setting in settings.items() if key.lower() == name), None):
             return found
+    if of_bicycle({name: 0}):
+        scenarios[0].bike.with_values({name: 0}, "--vary")  # refuses it, with the nearest name
     if rest == SAMPLE_TIME.name:
         return SAMPLE_TIME
     if unit == RIDER:
