@@ -10,6 +10,7 @@ from singletrack.model.analysis import shooting
 
 TRUTH = {"geometry.trail": 0.09, "steering.damping": 0.6}
 MATCH = ["frame.roll_rate", "frame.yaw_rate", "steer_angle", "speed"]
+DRIVEN = ["steer_torque", "pedal_torque", "front_brake_torque", "rear_brake_torque", "shift_command"]
 
 
 def noisy_log(values=TRUTH, duration=10, seed=0, **options):
@@ -17,7 +18,7 @@ def noisy_log(values=TRUTH, duration=10, seed=0, **options):
         controller="rider", duration=duration, values={"rider.noise": 2, "rider.cadence": 0, **values}, **options
     )
     noise = np.random.default_rng(seed).normal(0, 0.005, (len(MATCH), len(ride["time"])))
-    inputs = {name: ride[name] for name in ("time", "steer_torque", "pedal_torque", "shift_command")}
+    inputs = {name: ride[name] for name in ("time", *DRIVEN)}
     return inputs | {name: ride[name] + column for name, column in zip(MATCH, noise, strict=True)}
 
 
