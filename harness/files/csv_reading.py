@@ -207,7 +207,10 @@ class CsvFile:
         line, cells = next(self._rows(), (0, ["0"]))
         units = [cell.strip().strip("[]()") for cell in cells]
         if not any(
-            looks_like_number(unit) or np.isfinite(number(unit, ".")) or unit.lower().startswith(("nan", "#"))
+            looks_like_number(unit)
+            or np.isfinite(number(unit, "."))
+            or unit[:4].isdigit()  # a date
+            or unit.lower().startswith(("nan", "#"))
             for unit in units
         ):
             self._columns = [

@@ -116,6 +116,7 @@ def test_the_decimal_mark_is_found_from_the_whole_of_a_long_file(tmp_path):
         ("0,1\n1,2", "no header line with a column named time"),
         ("time,steer_torque\n", "no rows of numbers"),
         ("", "no header line"),
+        ("time,steer_torque\n2027-01-04T10:00:00,0\n2027-01-04T10:00:01,1", "line 2: the cell of time is '2027"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_named(tmp_path, text, message):
