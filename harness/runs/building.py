@@ -1,5 +1,6 @@
 """The FMUs and SSPs, with the chosen settings as their start values."""
 
+import logging
 import re
 import shutil
 import zipfile
@@ -21,6 +22,8 @@ from singletrack.harness.runs.systems import system_of
 from singletrack.harness.scenario import chain
 from singletrack.harness.scenario.options import Control, File, Use, only
 from singletrack.harness.scenario.scenario import Scenario, resolve
+
+log = logging.getLogger("singletrack")
 
 _DESCRIPTIONS = {".fmu": "modelDescription.xml", ".ssp": "SystemStructure.ssd"}
 
@@ -69,6 +72,9 @@ def build(
                     shutil.copyfile(fmus[file.stem], unfinished)
                 else:
                     archives.pack(file.stem, systems[file.stem], scenario.step, fmus, unfinished)
+    for file in sorted(set(Path(output).glob("*.fmu")) - set(files.values())):
+        if _is_own(file):
+            log.warning("%s is left from an earlier build, and has that build's settings.", file)
     return files
 
 

@@ -123,6 +123,12 @@ def test_build_replaces_only_an_earlier_build(here):
     assert files["bicycle.fmu"].read_bytes() == before[files["bicycle.fmu"].absolute()]
 
 
+def test_build_names_what_an_earlier_build_left(here, caplog):
+    build(portable=False)["bicycle.fmu"].rename("dist/bicycle_me.fmu")
+    build(portable=False)
+    assert "bicycle_me.fmu is left from an earlier build" in caplog.text and "rider.fmu" not in caplog.text
+
+
 @pytest.mark.skipif(os.name != "posix", reason="it needs /dev/stdout")
 def test_results_stream_into_a_log_and_a_pipe(here):
     Path("log").write_text("before\n")
