@@ -136,6 +136,10 @@ def test_the_person_weighs_what_was_said_and_is_near_a_measured_one():
     assert total_mass(parameters("road")) == pytest.approx(80)
 
 
+def test_a_given_frame_mass_overrules_the_charts_total():
+    assert parameters("downhill", **{"frame.mass": 35, "rear_wheel.mass": 12})["frame.mass"] == 35
+
+
 def test_sizes_and_teeth():
     radii = {"29x2.4": 0.37196, "29″ × 2.4″": 0.37196, "700x28C": 0.339, "650b × 47": 0.339, "57-559": 0.3365}
     for size, radius in (radii | {"650x23c": 0.3085, "650C x 23": 0.3085}).items():

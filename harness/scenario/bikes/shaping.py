@@ -184,7 +184,9 @@ class Shape:
         own = self.former["frame.mass"] - legs + motor
         if "chart.mass" in self.given:
             own = self.given["chart.mass"] - other_masses
-            if own - motor < LIGHTEST_FRAME:
+            if "frame.mass" in self.given:  # which stands, so the estimate only places the centre
+                own = max(own, LIGHTEST_FRAME + motor)
+            elif own - motor < LIGHTEST_FRAME:
                 raise SingletrackError(
                     f"chart.mass = {self.given['chart.mass']:g} kg leaves too little for the frame, since the other "
                     f"parts have {other_masses + motor:.1f} kg; give their masses, or a base that is as light"
