@@ -199,6 +199,11 @@ def _passing_plan(steering: _Steering, route: _Route) -> tempfile.TemporaryDirec
     return folder
 
 
+def forget_passing_plans() -> None:
+    """Call it before forking: a process that pushed out an inherited plan would delete it under the others."""
+    _passing_plan.cache_clear()
+
+
 def _tell(troubles: list[str]) -> None:
     for trouble in troubles[:MOST_TROUBLES]:
         log.warning("%s%s.", trouble[0].upper(), trouble[1:])

@@ -27,6 +27,7 @@ from singletrack.harness.runs.sweeping.workers import on_cluster, on_cores, resu
 from singletrack.harness.runs.systems import SAMPLE_TIME
 from singletrack.harness.scenario.options import Options, Use
 from singletrack.harness.scenario.recorded import settings_of
+from singletrack.harness.scenario.riders import forget_passing_plans
 from singletrack.harness.scenario.scenario import Scenario, resolve
 from singletrack.model.errors import SingletrackError
 
@@ -52,6 +53,7 @@ def sweep(
     """Rides every combination of `vary`, or so many random `samples` of it.
 
     `metrics` are functions of a ride's result, by name or in a file; `keep` names the columns that they read.
+    A row lacks the figures that its ride lacks, such as `fall_cause` without a fall.
     With `output`, rows go to that CSV as they finish, and only those of failed rides are returned.
     """
     keep = [keep] if isinstance(keep, str) else keep
@@ -66,6 +68,7 @@ def sweep(
     job = Job(scenarios, measures, keep if metrics else ())
     columns = _columns(points, job)
     _probe(job, map(choices.variant, points.extremes()))
+    forget_passing_plans()
     identity = _identity(job, [points.axes, samples, seed, options, measures])
     if scheduler:
         open_pool = functools.partial(on_cluster, shipped(job.with_cargo()), scheduler)
