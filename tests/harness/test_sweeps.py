@@ -186,7 +186,12 @@ def test_a_sweep_that_is_ended_leaves_no_worker_and_can_go_on(here, command, end
     (here / "waiting.py").write_text(WAITING)
     (here / "wait").touch()
     (ridden := here / "ridden").touch()
-    with subprocess.Popen([SINGLETRACK, *STUCK.split()], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [SINGLETRACK, *STUCK.split()],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
+    ) as process:
         try:
             until(lambda: {"2", "5"} <= set(ridden.read_text().split()))
             time.sleep(0.5)
