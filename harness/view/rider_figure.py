@@ -9,6 +9,7 @@ import numpy as np
 from singletrack.harness.scenario.bikes import Bike
 from singletrack.harness.scenario.bikes.lumps import point_of
 from singletrack.harness.scenario.bikes.person import USUAL_HEIGHT
+from singletrack.harness.scenario.bikes.shaping import HEAVIEST_FRAME
 from singletrack.harness.view.bicycle_figure import BicycleFigure
 from singletrack.harness.view.meshes import Capsule, Colour
 from singletrack.harness.view.poses import BLACK, SIDES, WHITE, Poses
@@ -21,12 +22,10 @@ ARM_SPANS = (0.28, 0.57)
 """From the shoulders to the bar, seen from the side: bent and straight. The spine tilts to stay between the two."""
 HIP_SHARE, HINGING = 0.7, 1.5
 """A person moves the hip by this share of the centre of mass's way, and hinges there by so many rad/m for the rest."""
-HEAVIEST_BICYCLE = 30.0
-"""A frame of more kilograms is taken to have a rider in it."""
 
 
 def has_rider(bike: Bike) -> bool:
-    return bool(bike["torso.mass"] > 0 or bike["frame.mass"] > HEAVIEST_BICYCLE)
+    return bool(bike["torso.mass"] > 0 or bike["frame.mass"] > HEAVIEST_FRAME)
 
 
 def _joint(start: Array, end: Array, length: float, towards: Array) -> Array:

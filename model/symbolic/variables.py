@@ -54,10 +54,6 @@ def switch(name: str, start: bool, description: str) -> Variable:
     return Variable(name, "parameter", "", description, start)
 
 
-def file_name(name: str, description: str) -> Variable:
-    return Variable(name, "parameter", "", description, "")
-
-
 def signal(name: str, unit: str, limits: tuple[float, float], description: str) -> Variable:
     return Variable(name, "input", unit, description, 0.0, *limits)
 
