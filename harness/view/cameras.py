@@ -47,8 +47,8 @@ class Cameras:
                 eye, target = self._station(centre, ahead) - 6 * _UP[[1, 2, 0]] + 3 * _UP, centre
                 angle = min(math.degrees(2 * math.atan(3 / math.dist(eye, target))), 45)
             case "first-person":
-                eye, angle = figure.rider.eyes(), 78.0
-                target, up = eye + figure.poses.axis("frame", 0) - 0.55 * _UP, figure.poses.axis("torso", 2) + _UP
+                eye, angle = figure.rider.eyes(), 90.0
+                target, up = eye + figure.poses.axis("frame", 0) - 0.65 * _UP, figure.poses.axis("torso", 2) + _UP
             case "linkage":
                 middle, up = 0.8 * figure.bracket.real + 1.4j * figure.bracket.imag, figure.poses.axis("frame", 2)
                 eye, target = figure.poses.at("frame", middle + 0.15 + 0.1j, 1.25), figure.poses.at("frame", middle)
