@@ -75,7 +75,7 @@ def read_csv(
 def headings_of(source: Path | Mapping[str, Any]) -> list[str]:
     """Of a table with a column `time`, in lower case and without their units, before it is known what they may be."""
     if isinstance(source, Path):
-        headings = CsvFile(source, Layout({"time": "s"}, [("time",)], ignored=lambda _: True)).headings
+        headings = CsvFile(source, Layout({"time": "s"}, [("time",)])).headings
     else:
         headings = [str(key) for key in source.keys()]  # noqa: SIM118  (a data frame is no Mapping)
     return [name_and_unit(heading)[0].lower() for heading in headings]

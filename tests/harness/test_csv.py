@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from singletrack.harness import SingletrackError
+from singletrack.harness import SingletrackError, simulate
 from singletrack.harness.files.csv_reading import headings_of, read_csv
 from singletrack.harness.files.csv_writing import csv_line
 
@@ -122,6 +122,11 @@ def test_the_decimal_mark_is_found_from_the_whole_of_a_long_file(tmp_path):
 def test_what_is_ambiguous_or_wrong_is_named(tmp_path, text, message):
     with pytest.raises(SingletrackError, match=message):
         read(tmp_path, text)
+
+
+def test_inputs_may_have_a_unit_after_time_and_rows_without_their_notes(here):
+    (here / "in.csv").write_text("time_ms,pedal_torque,notes\n0,5\n500,5,end")
+    assert simulate(inputs="in.csv")["time"][-1] == 0.5
 
 
 def test_inputs_are_checked_for_order_and_limits(refused, here):
