@@ -9,11 +9,11 @@ replay theirs in one call: `Bicycles.rollout`, and `mujoco.rollout` on as many t
 import sys
 import tempfile
 import time
+import tracemalloc
 from pathlib import Path
 
 import mujoco_peer
 import numpy as np
-import psutil
 
 from singletrack.fmu.batch.threads import usable_cores
 from singletrack.fmu.packaging import native
@@ -216,9 +216,10 @@ def scaling(_):
     print("\n| bicycles on level ground | µs per step: one thread | two | ratio | kB each |\n" + "|---" * 5 + "|")
     for count in (16, 256, 1000, 10_000):
         one, two = (our_batch("flat", inputs, count, threads=n)[0] / (count * BATCH_STEPS) * 1e6 for n in (1, 2))
-        before = psutil.Process().memory_info().rss
+        tracemalloc.start()
         with Bicycles(count):
-            size = f"{(psutil.Process().memory_info().rss - before) / count / 1e3:.0f}" if count >= 1000 else ""
+            size = f"{tracemalloc.get_traced_memory()[0] / count / 1e3:.0f}"
+        tracemalloc.stop()
         print(f"| {count} | {one:.2f} | {two:.2f} | {one / two:.2f} | {size} |", flush=True)
 
 

@@ -15,8 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
+from singletrack.fmu.packaging import native
 from singletrack.harness import Bicycle, simulate
 
+INPUTS = {variable.name for variable in native.BICYCLE.interface.variables if variable.role == "input"}
 SINGLETRACK = str(Path(sys.executable).with_name("singletrack"))
 # A small parent for each command, since a child inherits its parent's peak of memory.
 MEASURE = """
@@ -48,11 +50,13 @@ def step_cost(inputs, *bicycles):
             for row in rows:
                 bicycle.step(row)
             best[number] = min(best[number], (time.perf_counter() - start) / len(rows) * 1e6)
+            assert not bicycle.get("fallen")
     return best
 
 
 def replayed(*rides, duration=None):
-    driven = ("steer_torque", "pedal_torque", "front_brake_torque", "rear_brake_torque")
+    """With every input that the rider drives, or the replay would fall, and a fallen bicycle costs nothing."""
+    driven = [variable.name for variable in native.RIDER.interface.variables if variable.name in INPUTS]
     results = [simulate(controller="rider", duration=duration, **choices) for choices in rides]
     inputs = [list(np.column_stack([result[name] for name in driven])) for result in results]
     return step_cost(inputs, *(Bicycle(driven, (), **choices) for choices in rides))
@@ -82,7 +86,7 @@ def long_ride():
 
 
 def sweeps():
-    one, two = (run(f"sweep --vary initial.speed=3:8:600 --workers {workers} -o out.csv", 1) for workers in (1, 2))
+    one, two = (run(f"sweep --vary initial.speed=3:8:600 --workers {workers} -o out.csv") for workers in (1, 2))
     print(f"{one / two:7.2f} × on two cores")
     run("sweep --vary shock.stiffness=7e4:12e4:40 -o out.csv", 1)
     for count in (500, 10_000):
