@@ -11,7 +11,10 @@ from pathlib import Path
 
 import psutil
 
-seconds, terrains = float((sys.argv[1:] or [20])[0]), sys.argv[2:] or ["hills", "course", "cobbles"]
+seconds, terrains = (
+    float((sys.argv[1:] or [20])[0]),
+    sys.argv[2:] or ["flat", "hills", "gravel", "cobbles", "course", "descent"],
+)
 for terrain in terrains:
     command = [Path(sys.executable).with_name("singletrack"), "ride", "--terrain", terrain, "--duration", str(seconds)]
     process, memory = psutil.Popen(command, stdout=subprocess.PIPE, text=True), []
