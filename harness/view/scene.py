@@ -16,6 +16,7 @@ from singletrack.harness.view.figure import Figure
 from singletrack.harness.view.landscape import Landscape
 from singletrack.harness.view.meshes import HAZE, SUN, Capsule, Layer, Surface, capsules
 from singletrack.harness.view.overlay import FRONT, REAR, Overlay
+from singletrack.model.analysis.state_space import Array
 from singletrack.model.bicycle.layout import WHEELS
 
 SIZE = (1280, 720)
@@ -50,7 +51,8 @@ class Scene:
         red, green, blue = (
             round(0.5 * part) for part in self._landscape.colour_at(outputs["frame.x"], outputs["frame.y"])
         )
-        self._shadow.show_surfaces([self._flattened(surface, outputs) for surface in solid], (red, green, blue))
+        level = self._ground.height(outputs["frame.x"], outputs["frame.y"])
+        self._shadow.show_surfaces([self._flattened(surface, level) for surface in solid], (red, green, blue))
         self._arrows.actor.SetVisibility("forces" in self.shown)
         self._arrows.show_surfaces(
             [
@@ -73,10 +75,9 @@ class Scene:
     def close(self) -> None:
         self.plotter.close()
 
-    def _flattened(self, surface: Surface, outputs: Mapping[str, float]) -> Surface:
+    def _flattened(self, surface: Surface, level: Array) -> Surface:
         """Along the sun's rays onto the ground, with every other point only."""
         points = surface.points[:, :, ::2] if surface.points.shape[1] > 6 else surface.points[:, [0, 2, 3, 5], ::2]
-        level = self._ground.height(outputs["frame.x"], outputs["frame.y"])
         points = points - SUN * ((points[..., 2] - level) / SUN[2])[..., None]
         points[..., 2] = self._ground.height(points[..., 0], points[..., 1]) + 0.01
         return surface._replace(points=points)

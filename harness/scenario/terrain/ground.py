@@ -104,7 +104,8 @@ class Ground:
                 arithmetic = self._arithmetic
                 entry = surface.layer_entry(layer, x, y, arithmetic)
                 patch, values = arithmetic.sample(entry.position), np.zeros(x.shape)
-                filled = np.flatnonzero(patch)
+                if not (filled := np.flatnonzero(patch)).size:
+                    continue
                 entry = surface.Entry(*(part[filled] for part in entry))
                 values[filled] = _spline(self._table, surface.layer_stencil(layer, entry, patch[filled], arithmetic))
                 yield values
