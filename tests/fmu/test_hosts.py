@@ -54,7 +54,7 @@ def test_the_autopilot_in_another_master(host, files):
     within(theirs - hosts.in_jacobi_order(files), 1e-9, f"{host}, SSP, against the same coupling order")
     along, others = np.split(theirs - hosts.in_singletrack(files["autopilot.ssp"]), [1], axis=1)
     within(others, 0.02, f"{host}, SSP, against our order")
-    within(along, 2 * 0.01 * hosts.CHOICES["values"]["initial.speed"], "the same, along the way: two steps' travel")
+    within(along, 0.01 * hosts.CHOICES["values"]["initial.speed"], "the same, along the way: one step's travel")
 
 
 def test_a_plain_c_loader_with_an_empty_environment(files, expected, tmp_path):
