@@ -5,7 +5,6 @@ None may hang, give NaN, gain energy or fall without a cause. For a long run: uv
 
 import re
 import sys
-import time
 from collections import Counter
 from typing import NamedTuple
 
@@ -117,12 +116,9 @@ if __name__ == "__main__":
     first, total = map(int, sys.argv[1:])
     turns, worst, causes, refusals = ["standard"] * 7 + ["equipped"] * 2 + ["idler"], 0.0, Counter(), Counter()
     for seed in range(first, first + total // 1000):
-        began, outcome = time.perf_counter(), ride_batch(turns[seed % len(turns)], seed, 1000)
-        worst, causes, refusals = (
-            max(worst, np.nanmax(outcome.surpluses)),
-            causes + outcome.causes,
-            refusals + outcome.refusals,
-        )
-        print(f"seed {seed}: {np.nanmax(outcome.surpluses):.2f} in {time.perf_counter() - began:.0f} s", flush=True)
-    print(f"{causes.total():,} ridden, the worst at {worst:.2f} of the tolerance", causes, refusals, sep="\n")
+        outcome = ride_batch(turns[seed % len(turns)], seed, 1000)
+        worst = max(worst, np.nanmax(outcome.surpluses))
+        causes, refusals = causes + outcome.causes, refusals + outcome.refusals
+        print(f"to seed {seed}: {causes.total():,} ridden, the worst at {worst:.3f} of the tolerance")
+        print(f"  {dict(causes)}\n  refused: {dict(refusals)}", flush=True)
     sys.exit(bool(worst >= 1))
