@@ -35,8 +35,8 @@ static void damage(unsigned char *bytes, size_t size, size_t doubles, size_t flo
         case 0: bytes[any(size)] ^= 1 << any(8); break;
         case 1: wide += old; /* fall through */
         case 2: memcpy(at, &wide, 8); break;
-        default:
-            if (floats < size) memcpy(bytes + floats + 4 * any((size - floats) / 4), &narrow, 4);
+        default: /* often near the start, where a grid with layers keeps their headers and directories */
+            if (floats < size) memcpy(bytes + floats + 4 * (any((size - floats) / 4) % (any(2) ? 128 : size)), &narrow, 4);
         }
     }
 }

@@ -19,6 +19,10 @@ from singletrack.harness.scenario.scenario import resolve
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "400"))
 GROUND = '[grid]\nx = [-2, 3]\ny = [-1, 1]\ncell = 0.2\n[roughness]\nclass = "D"\n[[feature]]\nkind = "patch"\nx = 0\n'
+LAYERS = """feature = [
+    {kind = "kerb", x = 0.5, heading = 0.4, height = 0.02, length = 1, width = 1},
+    {kind = "patch", x = -0.8, length = 2, width = 1},
+]"""
 FOR_EXCHANGE = {
     "EnterEventMode", "UpdateDiscreteStates", "EnterContinuousTimeMode", "SetTime", "SetContinuousStates",
     "GetContinuousStates", "GetDerivatives", "GetEventIndicators", "CompletedIntegratorStep",
@@ -38,10 +42,19 @@ def run_sanitized(program, unit, fmi, folder, *arguments):
     return result.stdout
 
 
-@pytest.mark.parametrize("name", [pytest.param("bicycle", marks=pytest.mark.long), "rider"])
-def test_damaged_tables_and_states_do_no_harm(name, tmp_path):
-    grid = Path(resolve(terrain=terrain_file(tmp_path, GROUND)).parameters["terrain.file"])
-    unit, table = (native.BICYCLE, grid) if name == "bicycle" else (native.RIDER, preset_table("circle", 0, 0, 0))
+@pytest.mark.parametrize(
+    "ground",
+    [
+        pytest.param(GROUND, marks=pytest.mark.long, id="grid"),
+        pytest.param(LAYERS, marks=pytest.mark.long, id="layers"),
+        pytest.param(None, id="path"),
+    ],
+)
+def test_damaged_tables_and_states_do_no_harm(ground, tmp_path):
+    if ground:
+        unit, table = native.BICYCLE, Path(resolve(terrain=terrain_file(tmp_path, ground)).parameters["terrain.file"])
+    else:
+        unit, table = native.RIDER, preset_table("circle", 0, 0, 0)
     (tmp_path / "table").write_bytes(table.read_bytes())
     printed = run_sanitized("fuzzer.c", unit, 2, tmp_path, tmp_path, "table", ROUNDS, 1)
     tables, states = map(int, re.fullmatch(r"rode on (\d+) tables and (\d+) states\n", printed).groups())
