@@ -195,7 +195,7 @@ class CsvFile:
                     complete |= completeness == 1 and not numbers
         if not found:
             first = next((text.strip() for _, text in head if text.strip()), "")
-            names = " or ".join(group[0] for group in self._layout.required)
+            names = " or ".join(dict.fromkeys(group[0] for group in self._layout.required))
             raise SingletrackError(
                 f"{self._path} has no header line with a column named {names}; it begins {first!r:.80}"
             )

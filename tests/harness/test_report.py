@@ -102,6 +102,7 @@ def test_an_uneven_log_is_averaged_over_time(here):
     [
         ("time,fork\n0,50\n1,60", "give its unit in the heading"),
         ("time,fork_mm\n0,50", "too few rows"),
+        ("", "a column named time; it begins"),
         ("time,speed\n0,5\n1,6", "no column named"),
         ("time,fork_mm\n1,50\n0,60", "runs backwards"),
     ],
